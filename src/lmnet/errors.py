@@ -1,0 +1,33 @@
+"""Errors that a user can mend. The command line prints these as one message, with no traceback."""
+
+import importlib
+from types import ModuleType
+
+
+class LmnetError(Exception):
+    """The base of every error that names a cause in the user's data, options or files."""
+
+
+class DataError(LmnetError, ValueError):
+    """Data or options that cannot be used as they are."""
+
+
+class UnsuitableError(DataError):
+    """A method that does not suit this data. `train` and `identify` skip it and give the reason."""
+
+
+class ModelFileError(LmnetError, ValueError):
+    """A model file that is damaged, too large or from a newer version."""
+
+
+class MissingExtraError(LmnetError, ImportError):
+    """A feature whose optional dependency is not installed."""
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f'This needs {module}. In the lmnet source folder, run: pip install ".[{extra}]"'
+        ) from error

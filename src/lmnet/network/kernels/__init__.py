@@ -1,0 +1,1 @@
+"""Compiled evaluation of networks, and the decorators that all kernels share."""

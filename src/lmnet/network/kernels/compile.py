@@ -1,0 +1,52 @@
+"""The decorators for every compiled function in lmnet.
+
+Kernels are serial, release the interpreter lock and allocate nothing: the caller hands them their scratch arrays.
+That lets Numba leave out reference counting, which shortens both compiling and short calls.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numba
+from numba.extending import is_jitted
+
+# "contract" only fuses multiplies with adds, so NaN and infinity keep their meaning.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_FUSED = {"contract"}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that Python calls. It compiles on first use and is cached on disk."""
+    # Numba names the cache file after the function, and by itself notices edits to the function's own file only.
+    function.__qualname__ += "_" + _digest(function.__module__)
+    try:
+        return numba.njit(function, cache=True, fastmath=_FUSED, **_OPTIONS)
+    except RuntimeError:  # No folder can be written to, so each process compiles for itself.
+        return numba.njit(function, fastmath=_FUSED, **_OPTIONS)
+
+
+def inner(function: Callable[..., Any]) -> Any:
+    """A part that only kernels call. It is inlined, so a constant row count of one removes its row loops."""
+    return numba.njit(function, no_cpython_wrapper=True, forceinline=True, fastmath=_FUSED, **_OPTIONS)
+
+
+def reduction(function: Callable[..., Any]) -> Any:
+    """A part whose sums over rows may be reordered, so that they vectorise. The order is fixed for a machine."""
+    return numba.njit(function, no_cpython_wrapper=True, fastmath=_FUSED | {"reassoc"}, **_OPTIONS)
+
+
+@cache
+def _digest(module_name: str) -> str:
+    """A hash of a module's source and of the lmnet modules and compiled functions that it imports."""
+    module = sys.modules[module_name]
+    imported = {value.__name__ for value in vars(module).values() if isinstance(value, ModuleType)}
+    imported |= {value.py_func.__module__ for value in vars(module).values() if is_jitted(value)}
+    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes() + Path(__file__).read_bytes())
+    for name in sorted(name for name in imported - {module_name} if name.startswith("lmnet.")):
+        digest.update(_digest(name).encode())
+    return digest.hexdigest()[:12]

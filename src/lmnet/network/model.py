@@ -1,0 +1,111 @@
+"""A fitted model as plain data: what estimators wrap, and what files, analysis, exporters and views take."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from lmnet.errors import DataError
+from lmnet.network.arrays import Array, freeze, require
+from lmnet.network.member import Member
+from lmnet.network.network import Network
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """An input or output, with its range in the training data. A category's code is its position in `levels`."""
+
+    name: str
+    low: float
+    high: float
+    typical: float
+    unit: str = ""
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One size that growth passed through. Errors are root mean squares, in the member's scaled output."""
+
+    member: Member
+    effective_parameters: float
+    training_error: float
+    criterion: float  # What the method chooses its size by without validation data. Lower is better.
+    validation_error: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Growth:
+    """How one member came about.
+
+    The rows of `spread` are changes to the chosen member's `parameters()`. The sum of their outer products is the
+    parameters' covariance, exactly or as a random sketch of it.
+    """
+
+    stages: tuple[Stage, ...]
+    chosen: int
+    criterion_name: str
+    spread: Array | None = None
+
+    def __post_init__(self) -> None:
+        require(0 <= self.chosen < len(self.stages), "the chosen stage does not exist")
+        if self.spread is not None:
+            freeze(self, "spread", np.float32, (None, len(self.stage.member.parameters())))
+
+    @property
+    def stage(self) -> Stage:
+        return self.stages[self.chosen]
+
+    def at_size(self, size: int) -> "Growth":
+        fitting = [index for index, stage in enumerate(self.stages) if stage.member.n_local_models <= size]
+        if not fitting:
+            smallest = min(stage.member.n_local_models for stage in self.stages)
+            raise DataError(f"No stage has at most {size} local models; the smallest has {smallest}.")
+        return self if fitting[-1] == self.chosen else replace(self, chosen=fitting[-1], spread=None)
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """One target: its network, and a growth for each of the network's members."""
+
+    variable: Variable
+    network: Network
+    growths: tuple[Growth, ...]
+    importances: Array  # Each input's share of the model's variation.
+
+    def __post_init__(self) -> None:
+        freeze(self, "importances", float, (self.network.n_inputs,))
+        require(self.network.n_outputs == 1, "an output's network must have one output")
+        require(len(self.growths) == len(self.network.members), "each member needs its growth")
+
+    def at_size(self, size: int) -> "Output":
+        growths = tuple(growth.at_size(size) for growth in self.growths)
+        network = replace(self.network, members=tuple(growth.stage.member for growth in growths))
+        return replace(self, network=network, growths=growths)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    inputs: tuple[Variable, ...]
+    outputs: tuple[Output, ...]
+    method: str  # The estimator that made it, and its options as JSON values.
+    options: dict[str, Any] = field(default_factory=dict)
+    named_inputs: bool = True  # False if the names were made up for an array.
+    output_columns: bool = False  # True if the target had columns, so that predictions have them too.
+
+    def __post_init__(self) -> None:
+        require(self.outputs, "a model needs an output")
+        require(all(output.network.n_inputs == len(self.inputs) for output in self.outputs), "inputs do not match")
+
+    def predict(self, X: Array, threads: int = 1) -> Array:
+        """(rows, outputs)"""
+        if len(self.outputs) == 1:
+            return self.outputs[0].network.predict(X, threads)
+        return np.hstack([output.network.predict(X, threads) for output in self.outputs])
+
+    def jacobian(self, X: Array) -> Array:
+        """(rows, outputs, inputs)"""
+        return np.concatenate([output.network.jacobian(X) for output in self.outputs], axis=1)
+
+    def at_size(self, size: int) -> "Model":
+        return replace(self, outputs=tuple(output.at_size(size) for output in self.outputs))

@@ -1,0 +1,1 @@
+"""Finding structure: one growth loop, and a module for each method."""
