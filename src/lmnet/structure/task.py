@@ -34,6 +34,11 @@ class Task:
     def terms(self, local: str) -> Terms:
         return local_terms(local, self.regressors, self.two_level)
 
+    def bounds(self) -> Array:
+        """A row of the scheduling variables' lowest values in training, and one of their highest."""
+        levels = {warp.feature for warp in self.input_map.warps}
+        return np.array([[0.0 if j in levels else -1.0 for j in self.schedule], [1.0] * len(self.schedule)])
+
     def network(self, *members: Member) -> Network:
         """The members as a network in the user's units."""
         return Network(members, np.array([self.offset]), np.array([self.scale]))

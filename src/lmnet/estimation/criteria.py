@@ -1,0 +1,24 @@
+"""Criteria that weigh fit against size, and choices that rounding cannot turn."""
+
+import math
+
+import numpy as np
+
+from lmnet.network.arrays import Array
+
+# Normal equations resolve no mean squared error below this, for a target of variance one.
+ERROR_FLOOR = 1e-14
+
+
+def aicc(squared_error: float, rows: float, parameters: float) -> float:
+    """The corrected Akaike criterion. The noise variance counts as one more parameter."""
+    k = parameters + 1
+    if k >= rows - 1 - 1e-6:
+        return math.inf
+    return rows * math.log(max(squared_error / rows, ERROR_FLOOR)) + 2 * k + 2 * k * (k + 1) / (rows - k - 1)
+
+
+def first_lowest(values: Array, slack: float = 0.0) -> int:
+    """The position of the lowest value. Of those that only rounding or `slack` tells apart, the first wins."""
+    lowest = values.min()
+    return int(np.argmax(values <= lowest + 1e-8 * abs(lowest) + slack))

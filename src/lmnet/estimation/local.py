@@ -1,0 +1,66 @@
+"""Local learning: each local model by least squares, weighted with its validity (thesis §3.1.2)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmnet.estimation.criteria import aicc, first_lowest
+from lmnet.estimation.kernels import REDUNDANT, local_grams, solve_grams
+from lmnet.network.arrays import Array
+from lmnet.network.terms import Terms
+
+
+@dataclass(eq=False, slots=True)
+class Fit:
+    """The coefficients' covariance is the noise variance times `root @ root.T`."""
+
+    coefficients: Array
+    root: Array
+    parameters: float  # The effective number: the trace of this model's part of the smoother matrix.
+
+
+def design_of(features: Array, y: Array, terms: Terms) -> Array:
+    """A row for each term, then one for the target."""
+    design = np.empty((len(terms) + 1, len(y)))
+    known: dict[tuple[int, ...], Array] = {}
+    for term, row in zip(terms, design, strict=False):
+        if term[:-1] in known:
+            np.multiply(known[term[:-1]], features[term[-1]], out=row)
+        else:
+            features[list(term)].prod(axis=0, out=row)
+        known[term] = row
+    design[-1] = y
+    return design
+
+
+def grams_of(design: Array, weights: Array, validity: Array) -> Array:
+    """(regimes, 2, terms + 1, terms + 1): Gram matrices weighted with each validity, and with its square."""
+    grams = np.empty((len(validity), 2, len(design), len(design)))
+    local_grams(design, weights, validity, np.empty(len(weights)), grams)
+    return grams
+
+
+def solve(grams: Array, ridge: float) -> list[Fit]:
+    """The ridge spares the constant. A term that only repeats earlier ones gets the coefficient zero."""
+    grams, size = grams.copy(), grams.shape[2] - 1
+    roots = np.zeros((len(grams), size, size))
+    solve_grams(grams, ridge, roots)
+    counts = ((grams[:, 1, :-1, :-1] @ roots) * roots).sum(axis=(1, 2))
+    return list(map(Fit, grams[:, 0, -1, :-1].copy(), roots, counts.tolist()))
+
+
+def ridge_for_few_rows(gram: Array) -> float:
+    """Zero if one global model leaves rows to spare. Otherwise the ridge with the best AICc."""
+    rows = gram[0, 0]
+    if rows > 1.25 * len(gram) + 2 + 1e-6:
+        return 0.0
+    centred = gram[1:, 1:] - np.outer(gram[0, 1:], gram[0, 1:]) / rows
+    values, vectors = np.linalg.eigh(centred[:-1, :-1])
+    seen = values > REDUNDANT * rows
+    values, explained = values[seen], (centred[-1, :-1] @ vectors[:, seen]) ** 2 / values[seen]
+    ridges = rows * np.append(0.0, np.logspace(-4, 4, 33))
+    shares = values / (values + ridges[:, None])
+    errors = centred[-1, -1] - (shares * (2 - shares)) @ explained
+    scores = np.array([aicc(error, rows, 1 + share.sum()) for error, share in zip(errors, shares, strict=True)])
+    # With too few rows for any criterion, a mild ridge still follows them.
+    return float(ridges[first_lowest(scores)]) if np.isfinite(scores).any() else 1e-3 * rows
