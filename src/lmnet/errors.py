@@ -20,6 +20,14 @@ class ModelFileError(LmnetError, ValueError):
     """A model file that is damaged, too large or from a newer version."""
 
 
+class DivergenceError(LmnetError, ArithmeticError):
+    """A simulation that ran away, with the step at which it did and the output that showed it."""
+
+    def __init__(self, message: str, step: int = 0, signal: str = "") -> None:
+        super().__init__(message)
+        self.step, self.signal = step, signal
+
+
 class MissingExtraError(LmnetError, ImportError):
     """A feature whose optional dependency is not installed."""
 

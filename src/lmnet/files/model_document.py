@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmnet import network
+from lmnet.dynamics.model import DynamicModel
 from lmnet.errors import ModelFileError
 
 # Only these are ever built from a file. A field added later needs a default, so that older files still open.
 TYPES: dict[str, type] = {
     kind.__name__: kind
     for kind in (
+        DynamicModel,
         network.GaussianPartition,
         network.Growth,
         network.InputMap,
@@ -25,6 +27,7 @@ TYPES: dict[str, type] = {
         network.Model,
         network.Network,
         network.Output,
+        network.Regimes,
         network.Stage,
         network.TreePartition,
         network.UserModel,

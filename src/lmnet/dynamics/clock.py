@@ -1,0 +1,57 @@
+"""From time stamps to a sample time."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lmnet.errors import DataError
+from lmnet.network.arrays import Array, Indices
+
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60.0, "h": 3600.0, "d": 86400.0}
+# A step may be off by this share of the sample time, as a logger's jitter or rounded stamps make it.
+_JITTER = 0.25
+# So many longer steps in a row are another sample time, and no longer dropped samples.
+_OTHER_RATE = 8
+# However long a pause was, it becomes at most this many missing rows.
+_LONGEST_GAP = 10
+
+
+def seconds(stamps: Any, label: str, unit: str = "") -> Array:
+    """Seconds since the first stamp, which must increase. Numbers are seconds unless `unit` says otherwise."""
+    stamps = pd.Series(stamps)
+    if len(stamps) < 2:
+        raise DataError(f"{label} needs at least two rows to give a sample time.")
+    if stamps.isna().any():
+        raise DataError(f"{label} is empty in data row {np.argmax(stamps.isna()) + 1}.")
+    if stamps.dtype.kind in "mM":
+        time = (stamps - stamps.iloc[0]).dt.total_seconds().to_numpy()
+    elif stamps.dtype.kind in "iuf":
+        time = (stamps - stamps.min()).to_numpy(dtype=float) * _SECONDS.get(unit.strip(), 1.0)
+    else:
+        raise DataError(f"{label} must hold numbers, dates or durations, not text such as {stamps.iloc[0]!r}.")
+    if not (forward := np.diff(time) > 0).all():
+        row = int(np.argmin(forward)) + 1
+        raise DataError(
+            f"{label} {'stands still' if time[row] == time[row - 1] else 'runs backwards'} in data row {row + 1}: "
+            f"{stamps.iloc[row]} follows {stamps.iloc[row - 1]}. Sort the rows, or give each recording on its own."
+        )
+    return time
+
+
+def even_steps(time: Array, label: str) -> tuple[float, Indices]:
+    """The sample time, and each stamp's row once skipped samples have rows too."""
+    steps = np.diff(time)
+    usual = np.quantile(steps, 0.5, method="lower")
+    ratios = steps / usual
+    longer = ratios > 2 - 2 * _JITTER
+    uneven = ~longer & (np.abs(ratios - 1) > _JITTER + 1e-9)
+    in_a_row = np.convolve(longer, np.ones(_OTHER_RATE))[_OTHER_RATE - 1 :] >= _OTHER_RATE
+    if (odd := uneven | in_a_row | (longer & (longer.mean() > 0.2))).any():
+        row = int(np.argmax(odd))
+        raise DataError(
+            f"{label} has mixed sample times: mostly {usual:.6g} s, but {steps[row]:.6g} s before data row {row + 2}. "
+            "lmnet.prepare.resample puts such a table on an even grid."
+        )
+    counts = np.minimum(np.round(ratios), _LONGEST_GAP + 1).astype(np.int64)
+    return float(f"{steps[~longer].mean():.9g}"), np.concatenate([[0], np.cumsum(counts)])

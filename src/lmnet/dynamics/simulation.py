@@ -1,0 +1,145 @@
+"""Running a dynamic model: free, or corrected by measured outputs.
+
+A run fills a tape, with a row for each step and a column for each signal. Its first `model.memory` rows hold the past.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from lmnet.dynamics.model import DynamicModel
+from lmnet.errors import DivergenceError
+from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.compile import kernel
+from lmnet.network.kernels.elementary import clip
+from lmnet.network.kernels.predict import predict_block
+
+# An output this many half ranges from the middle of its training range has diverged.
+_RUNAWAY = 100.0
+_NOTHING = np.zeros((0, 0))
+
+
+@kernel
+def _run(
+    integers: Any, floats: Array, work: Array, v: Array, out: Array,
+    back: Any, guard: Array, gain: Array, tape: Array, first: int, measured: Array,
+) -> None:  # fmt: skip
+    """`back` counts entries of the flat tape back from the end of the present row. `guard` is limits, then outside."""
+    width, outputs = gain.shape
+    signals = tape.shape[1]
+    column = np.uint64(signals - outputs - width)
+    for t in range(first, len(tape)):
+        end = (t + 1) * signals
+        for j in range(len(back)):
+            v[0, j] = v[1, j] = tape.flat[np.uint64(end - back[j])]
+        beyond = False
+        if len(guard):
+            for j in range(len(back)):
+                v[0, j] = clip(v[1, j], guard[0, j], guard[1, j])
+                beyond |= v[0, j] != v[1, j]
+        predict_block(integers, floats, v, out, work, 0, 1)
+        now = tape[np.uint64(t), column:]
+        for i in range(width):
+            now[i] = out[0, i]
+        if beyond:
+            for i in range(width):
+                for j in range(len(back)):
+                    now[i] += guard[2 + i, j] * (v[1, j] - v[0, j])
+        if len(measured):
+            for k in range(outputs):
+                error = measured[t - first, k] - now[k]
+                now[width + k] = error if error == error else 0.0
+                measured[t - first, k] = now[k]
+            for i in range(width):
+                for k in range(outputs):
+                    now[i] += gain[i, k] * now[width + k]
+
+
+class Runner:
+    """A model with the scratch arrays for running it. Each thread needs its own."""
+
+    def __init__(self, model: DynamicModel) -> None:
+        self.model = model
+        packed, (signal, lag) = model.network.packed, model.taps.T
+        guard = _NOTHING if model.limits is None or model.outside is None else np.vstack([model.limits, model.outside])
+        scratch = packed.work(1), np.zeros((2, len(lag))), np.zeros((1, model.network.n_outputs))
+        back = (lag + 1) * model.n_signals - signal
+        self._arguments = (packed.integers, packed.floats, *scratch, back, guard, model.gain.copy())
+        self.y_columns = slice(len(model.inputs), len(model.inputs) + len(model.outputs))
+
+    def tape(self, u: Array, state: Array) -> Array:
+        model = self.model
+        tape = np.zeros((model.memory + len(u), model.n_signals))
+        tape[model.memory - model.slots[:, 1], model.slots[:, 0]] = state
+        tape[model.memory :, : u.shape[1]] = u
+        return tape
+
+    def fill(self, tape: Array, measured: Array = _NOTHING) -> Array:
+        """Runs over the tape. `measured` outputs correct the run, and are replaced by their one-step predictions."""
+        _run(*self._arguments, tape, self.model.memory, measured)
+        return tape
+
+    def run(self, u: Array, state: Array, measured: Array = _NOTHING) -> Array:
+        return self.fill(self.tape(u, state), measured)
+
+    def outputs(self, tape: Array) -> Array:
+        return tape[self.model.memory :, self.y_columns]
+
+    def states(self, tape: Array, steps: Indices | int) -> Array:
+        """The states before the given steps. The step after the last gives the final state."""
+        signal, lag = self.model.slots.T
+        return tape[self.model.memory + np.asarray(steps)[..., None] - lag, signal]
+
+
+def simulate(model: DynamicModel, u: Array, state: Array) -> Array:
+    """The free run from a state, (steps, outputs). Raises DivergenceError if it runs away."""
+    runner = Runner(model)
+    y = np.ascontiguousarray(runner.outputs(runner.run(u, state)))
+    check_bounded(model, y, reach(model, u, state))
+    return y
+
+
+def step_all(model: DynamicModel, states: Array, u: Array) -> tuple[Array, Array]:
+    """One free step from each of many states: the outputs and the next states."""
+    v = np.hstack([states, u])[:, model.reads]
+    if model.limits is None or model.outside is None:
+        out = model.network.predict(v)
+    else:
+        clipped = np.clip(v, *model.limits)
+        out = model.network.predict(clipped) + (v - clipped) @ model.outside.T
+    y = out[:, : len(model.outputs)]
+    return y, np.hstack([states, u, out, np.zeros_like(y)])[:, model.shifts]
+
+
+def ranges(variables: Any) -> tuple[Array, Array]:
+    """The middles and the half widths of the training ranges. A constant gets the half width one."""
+    low, high = np.array([(variable.low, variable.high) for variable in variables]).reshape(-1, 2).T
+    return low / 2 + high / 2, np.where(high > low, high / 2 - low / 2, 1.0)
+
+
+def reach(model: DynamicModel, u: Array, state: Array) -> float:
+    """How far the inputs and the starting state go, in half ranges of the training data. At least one."""
+    middle, half = ranges(model.inputs)
+    far = np.abs(np.array([u.min(axis=0), u.max(axis=0)]) - middle) / half if u.size else np.zeros(0)
+    spread = np.ptp(model.visited, axis=0)
+    start = np.abs(state - model.visited.mean(axis=0))[spread > 0] / spread[spread > 0]
+    return float(max(1.0, far.max(initial=0), start.max(initial=0)))
+
+
+def check_bounded(model: DynamicModel, y: Array, reach: float, first_step: int = 0) -> None:
+    middle, half = ranges(model.outputs)
+    allowed: Any = _RUNAWAY * reach * half
+    if not len(y) or np.all((y.max(axis=0) - middle <= allowed) & (middle - y.min(axis=0) <= allowed)):
+        return
+    if model.integrating:
+        allowed = allowed * (1 + (first_step + np.arange(len(y))[:, None]) / 100) ** 2
+    if (lost := ~(np.abs(y - middle) <= allowed)).any():
+        step, output = np.argwhere(lost)[0]
+        variable = model.outputs[output]
+        raise DivergenceError(
+            f"The simulation diverged at step {first_step + step}: {variable.name!r} reached {y[step, output]:.3g}, "
+            f"and in training it stayed between {variable.low:.4g} and {variable.high:.4g}. "
+            "Keep the inputs nearer to the training data, or fit with stable=True.",
+            int(first_step + step),
+            variable.name,
+        )
