@@ -2,7 +2,7 @@
 
 from lmnet.network.input_map import InputMap, Warp
 from lmnet.network.member import Member, UserModel
-from lmnet.network.model import Growth, Model, Output, Stage, Variable
+from lmnet.network.model import Growth, Model, Output, Regimes, Stage, Variable
 from lmnet.network.network import Network
 from lmnet.network.partitions import GaussianPartition, Partition, TreePartition
 
@@ -15,6 +15,7 @@ __all__ = [
     "Network",
     "Output",
     "Partition",
+    "Regimes",
     "Stage",
     "TreePartition",
     "UserModel",

@@ -65,6 +65,24 @@ class Growth:
 
 
 @dataclass(frozen=True, eq=False)
+class Regimes:
+    """Each regime's share of the training data, and the mean and standard deviation of the inputs there.
+
+    The members' regimes follow each other, `sizes` of them each. A category's centre is its commonest code.
+    """
+
+    sizes: tuple[int, ...]
+    shares: Array
+    centres: Array
+    spreads: Array
+
+    def __post_init__(self) -> None:
+        freeze(self, "shares", float, (sum(self.sizes),))
+        freeze(self, "centres", float, (len(self.shares), None))
+        freeze(self, "spreads", float, self.centres.shape)
+
+
+@dataclass(frozen=True, eq=False)
 class Output:
     """One target: its network, and a growth for each of the network's members."""
 
@@ -72,6 +90,7 @@ class Output:
     network: Network
     growths: tuple[Growth, ...]
     importances: Array  # Each input's share of the model's variation.
+    regimes: Regimes | None = None  # Those of the fitted size, whichever size the network is at.
 
     def __post_init__(self) -> None:
         freeze(self, "importances", float, (self.network.n_inputs,))

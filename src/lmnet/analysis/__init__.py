@@ -1,0 +1,1 @@
+"""Questions to a fitted model, whichever way it was trained."""

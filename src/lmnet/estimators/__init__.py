@@ -1,0 +1,1 @@
+"""The scikit-learn classes, `train` and `identify`: names, validation, options and parallel jobs."""

@@ -1,0 +1,87 @@
+"""How many threads to use, and how to use them without changing the result."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from numbers import Integral
+from typing import TypeVar
+
+import joblib
+import scipy.linalg  # noqa: F401 (SciPy has a BLAS of its own, which must be loaded when the controller looks)
+from threadpoolctl import ThreadpoolController
+
+from lmnet.errors import DataError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_cores = cache(joblib.cpu_count)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None is every core, or OMP_NUM_THREADS, which joblib sets in its workers so that they share the machine."""
+    if n_jobs is None:
+        allowed = os.environ.get("OMP_NUM_THREADS", "")
+        return max(1, min(int(allowed), _cores())) if allowed.isdecimal() else _cores()
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise DataError(f"n_jobs={n_jobs!r} must be a number of threads, or -1 for every core.")
+    return int(n_jobs) if n_jobs > 0 else max(1, _cores() + 1 + int(n_jobs))
+
+
+def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item], threads: int) -> list[Outcome]:
+    """The outcomes in the order of the items. It uses threads, unless `joblib.parallel_config` says otherwise."""
+    items = list(items)
+    if threads == 1 or len(items) <= 1:
+        return [function(item) for item in items]
+    pool = joblib.Parallel(n_jobs=min(threads, len(items)), prefer="threads", batch_size=1)
+    return pool(joblib.delayed(function)(item) for item in items)
+
+
+class Cancellation:
+    """Ends the threads of a `with` block that has failed or was interrupted, at their next `check`."""
+
+    def __init__(self) -> None:
+        self._over = False
+
+    def __enter__(self) -> "Cancellation":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over = True
+
+    def check(self) -> None:
+        if self._over:
+            raise InterruptedError("The fit was abandoned.")
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    # Finding the libraries takes longer than a small fit.
+    return ThreadpoolController().select(user_api="blas")
+
+
+_lock = threading.Lock()
+_limit = ExitStack()
+_holders = 0
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Holds BLAS to one thread, because its rounding depends on their number.
+
+    The limit is the whole process's, so it lasts until the last of any overlapping fits has ended.
+    """
+    global _holders
+    with _lock:
+        if not _holders:
+            _limit.enter_context(_blas().limit(limits=1))
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders -= 1
+            if not _holders:
+                _limit.close()
