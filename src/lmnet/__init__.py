@@ -12,12 +12,14 @@ _HOMES = {
     "load": "lmnet.api",
     "read_table": "lmnet.files.tables",
     "save": "lmnet.api",
+    "train": "lmnet.api",
 }
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
     from lmnet.api import load as load
     from lmnet.api import save as save
+    from lmnet.api import train as train
     from lmnet.dynamics import Record as Record
     from lmnet.estimators.classic import HilomotRegressor as HilomotRegressor
     from lmnet.estimators.classic import LolimotRegressor as LolimotRegressor

@@ -1,12 +1,79 @@
 """The top-level functions that join files to estimators."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import lmnet
 from lmnet.errors import DataError, ModelFileError
+from lmnet.estimators.data import Data
+from lmnet.estimators.options import deadline_of
+from lmnet.estimators.result import Result
+from lmnet.estimators.runner import Progress
+from lmnet.estimators.training import compare_methods
+from lmnet.files.columns import Choice
 from lmnet.files.model_file import read_model, write_model
+from lmnet.files.samples import read_samples
+
+
+def train(
+    data: Any,
+    validation: Any = None,
+    test: Any = None,
+    target: Choice = None,
+    inputs: Choice = None,
+    groups: Any = None,
+    max_models: int | None = None,
+    *,
+    methods: str | Iterable[str] | None = None,
+    criterion: str = "held_out",
+    time_limit: float | None = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Fits every method that suits a table, compares them, and recommends one as `result.best`.
+
+    Args:
+        data: A path, a DataFrame or an array. Rows with missing values are left out.
+        validation: Rows that choose each model's size and the recommendation, in place of cross-validation.
+        test: Rows whose error is reported. They affect no choice.
+        target: One column or several, by name or position. The last column if left out.
+        inputs: The other measurements and categories if left out.
+        groups: The column that names each row's sweep or run, or those labels. What is held out is whole groups.
+        max_models: The most local models in a network, or in each member of a committee.
+        methods: The names of the methods to run, on all rows and whatever they cost.
+        criterion: "held_out" recommends by the error on unseen rows, and "aicc" by the corrected Akaike criterion.
+        time_limit: Seconds, after which the best model so far is returned.
+        random_state: The seed of the folds. It fixes the result whatever `n_jobs` is, unless time runs out.
+        n_jobs: The number of threads. Every core if left out.
+        progress: Called with what is being done, the fits finished and the fits planned so far, from any thread.
+    """
+    deadline = deadline_of(time_limit)
+    samples = read_samples(data, {"validation": validation, "test": test}, target, inputs, groups)
+    X, y = samples.tables["training"]
+    training = replace(Data.of(X, y, groups=samples.groups), output_columns=y.shape[1] > 1)
+
+    def coded(role: str) -> Data | None:
+        try:
+            return training.like(*samples.tables[role]) if role in samples.tables else None
+        except DataError as error:
+            raise DataError(f"In the {role} data: {error}") from None
+
+    result = compare_methods(
+        training,
+        coded("validation"),
+        coded("test"),
+        methods=methods,
+        criterion=criterion,
+        max_models=max_models,
+        deadline=deadline,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
+    return replace(result, notes=[*samples.notes, *result.notes], data=samples.tables)
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:

@@ -66,7 +66,12 @@ class BaseRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self._fit(data, None if validation is None else data.like(*validation), deadline_of(self.time_limit))
 
     def _fit(
-        self, data: Data, validation: Data | None, deadline: float, progress: Callable[[int], None] | None = None
+        self,
+        data: Data,
+        validation: Data | None,
+        deadline: float,
+        progress: Callable[[int], None] | None = None,
+        threads: int | None = None,
     ) -> Self:
         def report(size: int) -> None:
             cancellation.check()
@@ -79,7 +84,7 @@ class BaseRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             data,
             validation,
             seed_of(self.random_state),
-            thread_count(self.n_jobs),
+            threads or thread_count(self.n_jobs),
             columns_option("schedule", self.schedule, data.inputs),
             columns_option("regressors", self.regressors, data.inputs),
             count_option("max_models", self.max_models),

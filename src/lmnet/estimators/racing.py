@@ -1,0 +1,115 @@
+"""Spending time only on the methods that can still win."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lmnet.estimators.candidate import Candidate
+from lmnet.estimators.data import Data
+from lmnet.estimators.methods import METHODS, width_of
+from lmnet.estimators.runner import Runner
+from lmnet.estimators.scores import CONSIDERABLE, Judge
+from lmnet.network.arrays import Array, Indices
+
+FOLDS = 8
+_ENOUGH_HELD_OUT = 4000
+_FOLDS_A_ROUND = 2
+_CLOSE_IN_A_HEAT = 1.2
+# Up to here a first round takes a moment, and gives every method a figure in the table.
+_CHEAP_ROWS = 2000
+
+
+def is_costly(data: Data) -> bool:
+    """Whether fitting a method many times over would keep the user waiting for minutes."""
+    return len(data) * max(width_of(data), 10) ** 2 > 1e7
+
+
+def heat_rows(data: Data) -> int:
+    """How many rows to try all methods on."""
+    return int(np.clip(1e6 / max(width_of(data), 1) ** 2, 1500, 8000))
+
+
+def finalists(names: Sequence[str], judge: Judge, runner: Runner) -> list[str]:
+    """The best one or two single methods on a sample of the rows, and their committees."""
+    data, random = judge.data, np.random.default_rng(runner.seed)
+    rows = random.permutation(len(data))
+    aside = np.arange(len(data)) % FOLDS == 0 if data.groups is None else data.folds(FOLDS, runner.seed)[rows] == 0
+    sample, unseen = data.take(rows[~aside][: heat_rows(data)]), data.take(rows[aside][:_ENOUGH_HELD_OUT])
+    singles = [name for name in names if METHODS[name].members_like is None]
+    deadline = runner.deadline
+    runner.deadline = (deadline + 2 * time.monotonic()) / 3
+    entrants = runner.candidates(singles, sample, None, f"Trying {len(sample):,} rows with")
+    runner.deadline = deadline
+    if not entrants:
+        return []
+    heat = replace(judge, data=unseen)
+    losses = {one.name: heat.losses(one.estimator.model_.predict(unseen.X)) for one in entrants}
+    gross = heat.gross_rows(losses)
+    reference = np.where(gross, np.nan, losses[heat.leader(losses)])
+    ratios = {name: heat.compare(own, reference)[0] for name, own in losses.items()}
+    ranked = sorted(ratios, key=lambda name: round(ratios[name], 6))
+    kept = [name for name in ranked[:2] if ratios[name] < _CLOSE_IN_A_HEAT]
+    # A tree that is refined as a whole gains most from the remaining rows, so a near miss is no defeat.
+    for name in {METHODS[name].members_like for name in METHODS} & set(ranked):
+        if name not in kept and ratios[name] < _CLOSE_IN_A_HEAT:
+            kept[-1] = name
+    for name in ranked:
+        if name not in kept:
+            behind = f"{math.sqrt(ratios[name] / ratios[ranked[0]]):.3g} times that of {ranked[0]}"
+            runner.skipped[name] = f"On a sample of {len(sample):,} rows its error was {behind}."
+    for name in names:
+        if METHODS[name].members_like not in (None, *kept):
+            runner.skipped[name] = f"Its members' method lost on a sample of {len(sample):,} rows."
+    return [name for name in names if name not in runner.skipped]
+
+
+def cross_validate(candidates: Sequence[Candidate], judge: Judge, folds: Indices, runner: Runner) -> None:
+    """Fills in `held_out`, on the same folds for all, until each single model is either measured or beaten."""
+    data, count = judge.data, int(folds.max()) + 1
+    singles = {one.name: one for one in candidates if not one.is_committee}
+    for committee in (one for one in candidates if one.is_committee and not one.cut_short):
+        committee.hold_out_members(data, folds)
+        if (twin := singles.get(str(METHODS[committee.name].members_like))) is not None:
+            twin.held_out = committee.held_out
+    if is_costly(data):
+        count = 1
+    elif data.groups is None:
+        count = min(count, math.ceil(count * _ENOUGH_HELD_OUT / len(data)))
+
+    def run(entrants: Sequence[Candidate], some: Sequence[int]) -> None:
+        trials = [(one.name, fold) for one in entrants for fold in some]
+        for (name, fold), predictions in zip(trials, runner.held_out(trials, data, folds), strict=True):
+            one = singles[name]
+            if predictions is None:
+                one.beaten = True
+            else:
+                one.held_out = np.full_like(data.Y, np.nan) if one.held_out is None else one.held_out
+                one.held_out[folds == fold] = predictions
+
+    waiting = sorted((one for one in singles.values() if one.held_out is None), key=lambda one: _hope(one, judge))
+    while waiting and not any(one.held_out is not None and not one.beaten for one in singles.values()):
+        run([waiting.pop(0)], range(count))
+    if not waiting:
+        return
+    reference = next(judge.losses(o.held_out) for o in singles.values() if o.held_out is not None and not o.beaten)
+    for first in range(0, count, _FOLDS_A_ROUND):
+        for one in waiting:
+            one.beaten = one.beaten or _is_beaten(one, reference, judge)
+        run([one for one in waiting if not one.beaten], range(first, min(first + _FOLDS_A_ROUND, count)))
+
+
+def _hope(candidate: Candidate, judge: Judge) -> float:
+    """The held-out loss to expect if choosing the structure had cost nothing: generalised cross-validation."""
+    freedom = 1 - np.minimum(np.array(candidate.parameters) / judge.data.weights.sum(), 0.9)
+    return float(f"{judge.mean(judge.losses(candidate.fitted, freedom**-2)):.6g}")
+
+
+def _is_beaten(candidate: Candidate, reference: Array, judge: Judge) -> bool:
+    if candidate.held_out is None:
+        hopeless = _hope(candidate, judge) > CONSIDERABLE * judge.mean(reference) + 1e-14
+        return hopeless and len(judge.data) > _CHEAP_ROWS
+    ratio, error = judge.compare(judge.losses(candidate.held_out), reference)
+    return ratio - 2 * error > 1.01 or (ratio > 4 and ratio - error > 1)
