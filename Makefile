@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint format install-check
+
+demo: $(VENV)/.installed
+	$(BIN)/lmnet demo
+
+# Two workers, since each one compiles the kernels for itself on a first run.
+test: $(VENV)/.development
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: $(VENV)/.development
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.development
+	$(BIN)/ruff check --fix
+	$(BIN)/ruff format
+
+install-check: $(VENV)/.environment
+	PYTHON=$(BIN)/python bash .ci/install-check
+
+# Dependency groups need pip 25.1.
+$(VENV)/.environment:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	touch $@
+
+$(VENV)/.installed: pyproject.toml $(VENV)/.environment
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.development: pyproject.toml $(VENV)/.environment
+	$(BIN)/python -m pip install --quiet --editable ".[all]" --group dev
+	touch $@ $(VENV)/.installed
