@@ -1,22 +1,30 @@
 """Local learning: each local model by least squares, weighted with its validity (thesis §3.1.2)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from lmnet.estimation.criteria import aicc, first_lowest
 from lmnet.estimation.kernels import REDUNDANT, local_grams, solve_grams
+from lmnet.estimation.rows import Block
 from lmnet.network.arrays import Array
 from lmnet.network.terms import Terms
 
 
 @dataclass(eq=False, slots=True)
 class Fit:
-    """The coefficients' covariance is the noise variance times `root @ root.T`."""
+    """One local model, or several that were fitted together. `root @ root.T` inverts the normal equations."""
 
     coefficients: Array
     root: Array
     parameters: float  # The effective number: the trace of this model's part of the smoother matrix.
+
+
+def chunks(block: Block, rows: int = 2048) -> Iterator[Block]:
+    """Parts of a block that are small enough for a wide design."""
+    for first in range(0, len(block.y), rows):
+        yield Block(*(array[..., first : first + rows] for array in block))
 
 
 def design_of(features: Array, y: Array, terms: Terms) -> Array:
@@ -64,3 +72,11 @@ def ridge_for_few_rows(gram: Array) -> float:
     scores = np.array([aicc(error, rows, 1 + share.sum()) for error, share in zip(errors, shares, strict=True)])
     # With too few rows for any criterion, a mild ridge still follows them.
     return float(ridges[first_lowest(scores)]) if np.isfinite(scores).any() else 1e-3 * rows
+
+
+def joint_design(design: Array, validity: Array) -> Array:
+    """Each regime's terms times its validity, one regime after the other, then the target (thesis eq. 2.24)."""
+    joint = np.empty((len(validity) * (len(design) - 1) + 1, design.shape[1]))
+    np.multiply(validity[:, None], design[:-1], out=joint[:-1].reshape(len(validity), len(design) - 1, -1))
+    joint[-1] = design[-1]
+    return joint

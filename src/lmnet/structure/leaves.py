@@ -5,22 +5,19 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from lmnet.errors import DataError
 from lmnet.estimation.criteria import ERROR_FLOOR, first_lowest
 from lmnet.estimation.local import Fit, design_of, grams_of, ridge_for_few_rows, solve
-from lmnet.estimation.rows import Block
-from lmnet.network import Partition
+from lmnet.network import Growth, Partition
 from lmnet.network.arrays import Array, Indices
-from lmnet.network.terms import Terms
 from lmnet.structure import split_kernels as at
-from lmnet.structure.stages import Proposal
+from lmnet.structure.active import draw
+from lmnet.structure.learning import RIDGE, Estimate, Learner
+from lmnet.structure.stages import grow_from
 
-# Splits are compared on the rows where the leaf's validity is above this.
+# Splits are compared on the rows where the leaf's validity is above this, and on a sample if those are many.
 NEGLIGIBLE = 1e-2
-# The children's ridge, per unit of the error variance. It only holds slopes that the leaf's rows leave open.
-RIDGE = 1e-2
+REGION_ROWS, REGION_ROWS_PER_TERM = 4096, 30
 MOST_AXES = 12
-SMOOTHNESS = 0.2, 5.0
 
 
 class Region(NamedTuple):
@@ -38,11 +35,13 @@ class Region(NamedTuple):
 
     def best(self, losses: Array) -> int | None:
         """The position of the best split, if any is possible."""
+        if not len(losses):
+            return None
         index = first_lowest(losses, ERROR_FLOOR * self.design.shape[1])
         return index if losses[index] < np.inf else None
 
     def promising_axes(self) -> Indices:
-        """All axes or, of many, those along which the leaf's errors look most like a bend or a change of slope."""
+        """All axes or, of many, those whose two sides differ most in what the leaf's errors ask of its model."""
         if len(self.z) - 1 <= MOST_AXES:
             return np.arange(len(self.z) - 1)
         masses, z, terms = self.masses(), self.z[1:], self.design[:-1]
@@ -56,59 +55,76 @@ class Region(NamedTuple):
 class Splitter(Protocol):
     shape_parameters: int
 
-    def split(self, leaf: int, leaves: "Leaves") -> Array | None:
-        """Splits a leaf if it can. Returns the basis functions of what keeps its number and of the new last leaf."""
+    def partition(self) -> Partition: ...
+
+    def needs(self, leaves: "Leaves") -> Array:
+        """How much each leaf needs a split."""
         ...
 
-    def partition(self) -> Partition: ...
+    def split(self, leaf: int, region: Region, leaves: "Leaves") -> Array | None:
+        """Splits a leaf if it can. Returns the basis functions of what keeps its number and of the new last leaf."""
+        ...
 
 
 class Leaves:
     """The search's rows with each leaf's basis function on them. Validities are those divided by their sum."""
 
-    def __init__(self, block: Block, schedule: Indices, terms: Terms) -> None:
-        design, self.weights = design_of(block.features, block.y, terms), block.weights
-        self._table = np.vstack([design, np.ones(len(block.y)), block.features[schedule]])
+    def __init__(self, learner: Learner, start: Partition) -> None:
+        features, y, self.weights = learner.block
+        design = design_of(features, y, learner.search_terms)
+        self._table = np.vstack([design, np.ones(len(y)), features[start.schedule]])
         self.design, self.z = self._table[: len(design)], self._table[len(design) :]
         self.total_weight = float(self.weights.sum())
         self._pair = np.empty((3, len(design), len(design)))
+        self._region_rows = learner.options.active_rows or max(REGION_ROWS, REGION_ROWS_PER_TERM * len(design))
+        self._random = np.random.default_rng(learner.options.seed)
         # For each leaf, its basis function, and that times its local model.
-        self._parts = np.empty((16, 2, len(block.y)))
-        self._given = np.vstack([self.weights, np.zeros((3, len(block.y)))])
+        self._parts = np.empty((start.n_regimes + 63, 2, len(y)))
+        self._given = np.vstack([self.weights, np.zeros((3, len(y)))])
+        self._own: dict[int, Array] = {}
+        if learner.own:
+            coefficients = learner.member(learner.settle(start, learner.rows)).coefficients[:, 0]
+            self._own = {leaf: coefficients[leaf] @ design_of(features, y, learner.terms)[:-1] for leaf in learner.own}
         self.fits: list[Fit] = []
-        self.ridge = 0.0
-        self.replace([0], self.z[:1])
+        self.ridge = RIDGE
+        self.replace(list(range(start.n_regimes)), learner.validity(start) if start.n_regimes > 1 else self.z[:1])
 
-    def basis(self, leaf: int) -> Array:
-        return self._parts[leaf, 0]
+    @property
+    def bases(self) -> Array:
+        return self._parts[: len(self.fits), 0]
 
     def replace(self, leaves: list[int], bases: Array) -> None:
         """Gives old or new leaves these basis functions, and fits their local models."""
-        count = max(len(self.fits), max(leaves) + 1)
-        while count > len(self._parts):
+        count = max(len(self.fits), leaves[-1] + 1)
+        if count > len(self._parts):
             self._parts = np.concatenate([self._parts, np.empty_like(self._parts)])
-        self._parts[leaves, 0] = 0.0
-        self._parts[leaves, 1] = 0.0
-        others = self._summed(np.ones(count))
-        self._total = others[0] + bases.sum(axis=0)
+        for leaf in leaves:
+            self._parts[leaf] = 0.0
+        self._total, output = self._summed(np.ones(count))
+        for basis in bases:
+            self._total += basis
         grams = grams_of(self.design, self.weights, bases / self._total)
         if count == 1:
             self.ridge = ridge_for_few_rows(grams[0, 0])
         for leaf, basis, fit in zip(leaves, bases, solve(grams, self.ridge), strict=True):
             self.fits[leaf : leaf + 1] = [fit]
             self._parts[leaf, 0] = basis
-            others[1] += np.multiply(basis, fit.coefficients @ self.design[:-1], out=self._parts[leaf, 1])
-        self._errors = self.weights * (self.design[-1] - others[1] / self._total) ** 2
+            local = self._own[leaf] if leaf in self._own else fit.coefficients @ self.design[:-1]
+            output += np.multiply(basis, local, out=self._parts[leaf, 1])
+        self._errors = self.weights * (self.design[-1] - output / self._total) ** 2
         self.squared_error = float(self._errors.sum())
+        self.ridge = RIDGE * self.squared_error / self.total_weight
 
     def local_errors(self) -> Array:
-        return self._parts[: len(self.fits), 0] @ (self._errors / self._total)
+        return self.bases @ (self._errors / self._total)
 
     def region(self, leaf: int) -> Region:
-        others = np.ones(len(self.fits))
+        others, basis = np.ones(len(self.fits)), self._parts[leaf, 0]
         others[leaf] = 0.0
-        self._given[at.BASIS], self._given[at.OTHERS :] = self.basis(leaf), self._summed(others)
-        near = (self.basis(leaf) > NEGLIGIBLE * self._total).nonzero()[0]
+        self._given[at.BASIS], self._given[at.OTHERS :] = basis, self._summed(others)
+        near = (basis > NEGLIGIBLE * self._total).nonzero()[0]
+        if len(near) > self._region_rows:
+            near = near[draw(np.ones(len(near)), self._region_rows, self._random)]
         table, rows = self._table.take(near, axis=1, mode="clip"), np.empty((at.REGION_ROWS, len(near)))
         self._given.take(near, axis=1, out=rows[: at.CHILDREN], mode="clip")
         return Region(table[: len(self.design)], table[len(self.design) :], rows, self.ridge, self._pair)
@@ -118,28 +134,27 @@ class Leaves:
         return (shares @ self._parts[: len(shares)].reshape(len(shares), -1)).reshape(2, -1)
 
 
-def split_worst(leaves: Leaves, splitter: Splitter) -> Iterator[Proposal]:
-    """Proposes the leaves as they are, then splits the one with the largest error that can be split, and so on."""
-    closed: list[int] = []
+def grow_leaves(splitter: Splitter, learner: Learner, *, patience: int, least_gain: float = 0.0) -> Growth:
+    start = splitter.partition()
+    proposals = _split_worst(Leaves(learner, start), splitter, list(learner.own))
+    final = learner.plain and start.n_regimes == 1
+    return grow_from(proposals, learner, final=final, patience=patience, least_gain=least_gain)
+
+
+def _split_worst(leaves: Leaves, splitter: Splitter, closed: list[int]) -> Iterator[Estimate]:
+    """Proposes the leaves as they are, then splits the neediest that can be split, and so on."""
     while True:
-        fits = tuple(leaves.fits)
-        yield Proposal(splitter.partition(), fits, leaves.squared_error, leaves.ridge, splitter.shape_parameters)
-        leaves.ridge = RIDGE * leaves.squared_error / leaves.total_weight
-        ranks, children = -leaves.local_errors(), None
+        count = len(leaves.fits)
+        yield Estimate(splitter.partition(), tuple(leaves.fits), leaves.squared_error, splitter.shape_parameters)
+        ranks, children = -splitter.needs(leaves), None
         while children is None:
-            if len(closed) == len(fits) or len(leaves.z) == 1:
+            if len(closed) == count or len(leaves.z) == 1:
                 return
             if closed:
                 ranks[closed] = np.inf
             leaf = first_lowest(ranks)
-            children = splitter.split(leaf, leaves)
+            region = leaves.region(leaf)
+            children = splitter.split(leaf, region, leaves) if region.design.size else None
             if children is None:
                 closed.append(leaf)
-        leaves.replace([leaf, len(fits)], children)
-
-
-def checked_smoothness(smoothness: float) -> float:
-    low, high = SMOOTHNESS
-    if not low <= smoothness <= high:
-        raise DataError(f"smoothness={smoothness!r} must lie between {low} and {high:g}.")
-    return float(smoothness)
+        leaves.replace([leaf, count], children)

@@ -1,109 +1,64 @@
-"""From the partitions that a classic method proposes to the stages of its growth."""
+"""From the estimates that a classic method proposes to its growth."""
 
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
-import numpy as np
-
-from lmnet.errors import UnsuitableError
 from lmnet.estimation.criteria import ERROR_FLOOR, aicc
-from lmnet.estimation.local import Fit, design_of, grams_of, solve
-from lmnet.estimation.rows import Block
-from lmnet.network import Growth, Member, Network, Partition, Stage, TreePartition
-from lmnet.network.arrays import Array
-from lmnet.network.terms import Terms
-from lmnet.structure.growth import error_on, grow, on_features
+from lmnet.network import Growth, Member, Stage
+from lmnet.structure.growth import grow
+from lmnet.structure.learning import Estimate, Learner
+from lmnet.structure.spread import with_spread
 from lmnet.structure.task import Task
 
-# Structure is searched on at most this many rows. Coefficients and errors come from all of them.
-SEARCH_ROWS = 32768
 # Growth ends here unless `max_models` asks for more.
 DEFAULT_MAX_MODELS = 200
-MAX_REGRESSORS, MAX_QUADRATIC_REGRESSORS = 2000, 30
-SPREAD_ROWS = 64
 
 
-class Proposal(NamedTuple):
-    """A partition with the local models that the search fitted on its own rows."""
-
-    partition: Partition
-    fits: tuple[Fit, ...]
-    squared_error: float
-    ridge: float
-    shape_parameters: int = 0  # Those of the partition that were fitted to the data.
+def most_models(learner: Learner) -> int:
+    return int(min(learner.task.max_models or DEFAULT_MAX_MODELS, learner.most_models()))
 
 
-def checked_terms(task: Task, local: str) -> Terms:
-    limit = MAX_QUADRATIC_REGRESSORS if local == "quadratic" else MAX_REGRESSORS
-    if local != "constant" and len(task.regressors) > limit:
-        raise UnsuitableError(
-            f"{local.replace('_', ' ').capitalize()} local models take at most {limit} regressors, "
-            f"and there are {len(task.regressors)}."
-        )
-    return task.terms(local)
+def grow_from(
+    proposals: Iterable[Estimate], learner: Learner, *, final: bool, patience: int, least_gain: float = 0.0
+) -> Growth:
+    """The proposals are fitted on the search's rows. Unless that was `final`, the learner fits them again.
+
+    Growth also ends once `patience` stages have together lowered AICc by less than `least_gain` each.
+    """
+    task = replace(learner.task, max_models=most_models(learner))
+    if learner.sampled:
+        proposals = _thinned(proposals, most_models(learner))
+    if learner.sampled or not final:
+        proposals = (_learned(proposal, learner) for proposal in proposals)
+    return grow_estimates(
+        ((estimate, learner.member(estimate)) for estimate in proposals), task, patience=patience, least_gain=least_gain
+    )
 
 
-def search_rows(task: Task, most: int = SEARCH_ROWS) -> Block:
-    """A sample's rows keep their own weights, so that they count as no more evidence than they are."""
-    block = task.rows.sample(most)
-    return block._replace(weights=block.weights * (len(block.y) / task.rows.count))
-
-
-def grow_from(proposals: Iterable[Proposal], task: Task, terms: Terms, *, patience: int) -> Growth:
-    task = replace(task, max_models=task.max_models or DEFAULT_MAX_MODELS)
-    sampled = task.rows.count > SEARCH_ROWS
-    if sampled:
-        proposals, patience = _on_all_rows(_thinned(proposals, task.max_models or 0), task, terms), (patience + 1) // 2
-    roots: list[list[Array]] = []
+def grow_estimates(
+    estimates: Iterable[tuple[Estimate, Member]], task: Task, *, patience: int, least_gain: float = 0.0
+) -> Growth:
+    recent: dict[int, Estimate] = {}
+    criteria: list[float] = []
 
     def stages() -> Iterator[Stage]:
-        for proposal in proposals:
-            roots.append([fit.root for fit in proposal.fits])
-            stage = stage_of(proposal, task, terms)
-            yield stage
-            if stage.training_error**2 < ERROR_FLOOR:
+        rows = task.rows.total_weight
+        for index, (estimate, member) in enumerate(estimates):
+            recent[index] = estimate
+            recent.pop(index - patience - 2, None)
+            parameters, variance = estimate.parameters, estimate.squared_error / rows
+            criteria.append(aicc(estimate.squared_error, rows, parameters))
+            yield Stage(member, parameters, math.sqrt(variance), criteria[-1])
+            gain = criteria[-patience - 1] - min(criteria[-patience:]) if index >= patience else math.inf
+            if variance < ERROR_FLOOR or (task.validation is None and gain < least_gain * patience):
                 return
 
     growth = grow(stages(), task, patience=patience, criterion_name="AICc")
-    return with_spread(growth, roots[growth.chosen], task)
+    return with_spread(growth, recent[growth.chosen], task)
 
 
-def stage_of(proposal: Proposal, task: Task, terms: Terms) -> Stage:
-    rows = task.rows.total_weight
-    parameters = sum(fit.parameters for fit in proposal.fits) + proposal.shape_parameters
-    member = _member(proposal.partition, proposal.fits, task, terms)
-    error = math.sqrt(proposal.squared_error / rows)
-    return Stage(member, parameters, error, aicc(proposal.squared_error, rows, parameters))
-
-
-def with_spread(growth: Growth, roots: list[Array], task: Task) -> Growth:
-    """Adds the covariance of thesis eq. 3.38, whose blocks along the diagonal have the given roots."""
-    stage, rows = growth.stage, task.rows.total_weight
-    noise = stage.training_error * math.sqrt(rows / max(rows - stage.effective_parameters, min(rows, 1.0)))
-    size = sum(root.shape[1] for root in roots)
-    if size <= SPREAD_ROWS:
-        mixing = np.eye(size)
-    else:
-        mixing = (np.random.default_rng(0).integers(0, 2, (size, SPREAD_ROWS)) - 0.5) * (2 / math.sqrt(SPREAD_ROWS))
-    spread = np.zeros((len(stage.member.parameters()), mixing.shape[1]))
-    row = column = 0
-    for root in roots:
-        spread[row : row + len(root)] = root @ mixing[column : column + root.shape[1]]
-        row, column = row + len(root), column + root.shape[1]
-    return replace(growth, spread=noise * spread.T)
-
-
-def whole(task: Task) -> TreePartition:
-    return TreePartition.whole(task.schedule)
-
-
-def _member(partition: Partition, fits: Iterable[Fit], task: Task, terms: Terms) -> Member:
-    return Member(task.input_map, partition, terms, np.array([fit.coefficients for fit in fits])[:, None])
-
-
-def _thinned(proposals: Iterable[Proposal], most: int) -> Iterator[Proposal]:
+def _thinned(proposals: Iterable[Estimate], most: int) -> Iterator[Estimate]:
     """Every size up to ten, then steps of a tenth, since each stage costs two passes over all rows."""
     due, skipped = 0, None
     for proposal in proposals:
@@ -115,19 +70,9 @@ def _thinned(proposals: Iterable[Proposal], most: int) -> Iterator[Proposal]:
         yield skipped
 
 
-def _on_all_rows(proposals: Iterable[Proposal], task: Task, terms: Terms) -> Iterator[Proposal]:
-    """Fits again, on all rows, each local model that the search has fitted since the stage before."""
-    known: dict[Fit, Fit] = {}
-    for proposal in proposals:
-        new = [regime for regime, fit in enumerate(proposal.fits) if fit not in known]
-        network = on_features(_member(proposal.partition, proposal.fits, task, terms), task)
-        (grams,) = task.rows.sum(_local_grams, network, new)
-        known.update(zip((proposal.fits[regime] for regime in new), solve(grams, proposal.ridge), strict=True))
-        fits = tuple(known[fit] for fit in proposal.fits)
-        error = error_on(task.rows, _member(proposal.partition, fits, task, terms), task)
-        yield proposal._replace(fits=fits, squared_error=error**2 * task.rows.total_weight)
-
-
-def _local_grams(block: Block, network: Network, regimes: list[int]) -> tuple[Array]:
-    validity = np.ascontiguousarray(network.validity(block.features.T).T[regimes])
-    return (grams_of(design_of(block.features, block.y, network.members[0].terms), block.weights, validity),)
+def _learned(proposal: Estimate, learner: Learner) -> Estimate:
+    """Only what the search has fitted anew since the stage before is fitted again."""
+    noise = proposal.squared_error / learner.rows.total_weight
+    keys = proposal.fits if proposal.groups is None else ()
+    estimate = learner.learn(proposal.partition, learner.task.rows, noise, keys)
+    return estimate._replace(shape_parameters=proposal.shape_parameters)

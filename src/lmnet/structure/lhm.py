@@ -1,0 +1,109 @@
+"""The learning hierarchy of models (thesis chapter 5): a tree whose gates pass through each leaf's centre."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmnet.network import Growth
+from lmnet.network.arrays import Array
+from lmnet.structure import split_kernels as at
+from lmnet.structure.forms import Local, Prior, checked_smoothness, or_one_regime
+from lmnet.structure.gates import GateSearch
+from lmnet.structure.learning import Learner, Learning
+from lmnet.structure.leaves import Leaves, Region, grow_leaves
+from lmnet.structure.task import Task
+from lmnet.structure.tree import Tree
+
+PATIENCE = 6
+STEEPNESS = 5.0
+# β of eq. 5.11.
+PENALTY = 0.9
+# Directions tried at each temperature.
+TRIALS = 4
+POWER = 1.0
+
+
+@dataclass(frozen=True)
+class LHMOptions:
+    oblique: bool = True
+    look_ahead: int = 0
+    annealing_steps: int = 12
+    breadth: float = 100.0
+    min_rows: float | None = None
+    min_distance: float = 0.0
+    tolerance: float = 0.0
+
+
+def grow_lhm(
+    task: Task, local: Local, smoothness: float, learning: Learning, prior: Prior | None, options: LHMOptions
+) -> Growth:
+    tree = Hierarchy(task, or_one_regime(prior, task), checked_smoothness(smoothness), options, learning.seed)
+    return grow_leaves(tree, Learner(task, local, learning, tree.own), patience=PATIENCE)
+
+
+class Hierarchy(Tree):
+    def __init__(self, task: Task, prior: Prior, smoothness: float, options: LHMOptions, seed: int) -> None:
+        super().__init__(task, prior, smoothness)
+        self._options, self._random = options, np.random.default_rng(seed)
+
+    def needs(self, leaves: Leaves) -> Array:
+        """The cost-complexity measure of eq. 5.13."""
+        masses = leaves.bases @ leaves.weights + 1e-100
+        self._errors = leaves.local_errors() / masses
+        means = leaves.bases @ (leaves.z * leaves.weights).T / masses[:, None]
+        squares = leaves.bases @ (leaves.weights * (leaves.z**2).sum(axis=0)) / masses
+        # A leaf's radius, as a share of the inputs' range.
+        radii = np.sqrt(np.maximum(squares - (means**2).sum(axis=1), 1e-12)) / 2
+        spare = np.maximum(1 - PENALTY * (len(leaves.design) - 1) / masses, 1 - PENALTY)
+        return self._errors * masses**POWER * (1 + self._options.breadth * radii) / spare
+
+    def find_gate(self, leaf: int, search: GateSearch) -> Array | None:
+        options, region = self._options, search.region
+        if self._errors[leaf] < options.tolerance**2:
+            return None
+        directions = self.directions(leaf, region) if options.oblique else self.axes[region.promising_axes()]
+        found = self._best(search, directions, options.look_ahead)
+        if found is None:
+            return None
+        if options.oblique and len(self.schedule) > 1:
+            self.shape_parameters += len(self.schedule) - 1
+            return self._annealed(search, found[0])
+        return found[0]
+
+    def _best(self, search: GateSearch, directions: Array, depth: int) -> tuple[Array, float] | None:
+        """The gate with the least loss, after `depth` further rounds of axis-orthogonal splits."""
+        options = self._options
+        gates = search.through_centre(directions, STEEPNESS / self.smoothness, max(2 * options.min_distance, 1e-5))
+        if options.min_rows is not None:
+            gates = gates[search.smaller_masses(gates) >= options.min_rows - 1e-6]
+        losses = np.array([self._ahead(search, gate, depth) for gate in gates]) if depth else search.losses(gates)
+        best = search.region.best(losses)
+        return None if best is None else (gates[best], losses[best])
+
+    def _ahead(self, search: GateSearch, gate: Array, depth: int) -> float:
+        loss = total = search.loss(gate)
+        if loss < math.inf:
+            for child in [_child(search.region, side) for side in range(2)]:
+                found = self._best(GateSearch(child), self.axes[child.promising_axes()], depth - 1)
+                total += 0.0 if found is None else min(found[1] - loss, 0.0)
+        return total
+
+    def _annealed(self, search: GateSearch, gate: Array) -> Array:
+        """Turns the gate at random by ever smaller angles, and keeps each turn that helps (eq. 5.17 to 5.19)."""
+        steps, size = self._options.annealing_steps, len(self.schedule)
+        for step in range(1, steps + 1):
+            turns = self._random.normal(0, math.exp(-4 * step / steps) ** 0.5 / math.sqrt(size), (TRIALS, size))
+            turned = gate[1:] / np.linalg.norm(gate[1:]) + np.concatenate([np.zeros((1, size)), turns])
+            found = self._best(search, turned / np.linalg.norm(turned, axis=1, keepdims=True), 0)
+            gate = gate if found is None else found[0]
+        return gate
+
+
+def _child(region: Region, side: int) -> Region:
+    """One child of the split that was tried last, with its sibling among the other leaves."""
+    rows, sibling = region.rows.copy(), region.rows[at.CHILDREN + 1 - side]
+    rows[at.BASIS] = rows[at.CHILDREN + side]
+    rows[at.OTHERS] += sibling
+    rows[at.OTHERS_OUTPUT] += sibling * rows[at.FITTED + 1 - side]
+    return region._replace(rows=rows)
