@@ -39,6 +39,7 @@ _UNIT_WORDS = (
 )
 UNIT = rf"(?:{_UNIT_WORDS}|1(?=/))(?:[/*·.^ ]\(?(?:-?\d|[^\W\d]{{1,6}}\d?)\)?)*|[^\s\d]{{0,5}}[%‰°℃Ω€$£][^\s\d]{{0,6}}"
 _UNIT = re.compile(rf"{UNIT}|\[.*\]|\(.*\)")
+_PLAIN = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?|\d{4}-\d\d-\d\d[ T][\d:.]+")
 _VALUE = re.compile(
     rf"[-+−(]?[$€£]?(?:\d[\d.,' ]*|[.,]\d+)(?:[eEdD][-+]?\d+)?[-)]?(?: ?(?:{UNIT}))?|(?i:[-+]?inf(?:inity)?|true|false)"
 )
@@ -64,6 +65,8 @@ def kind_of(cell: str | None, missing: Collection[str] = ()) -> Kind:
         return Kind.EMPTY
     if cell.lower() in NUMBER_MISSING or cell in missing:
         return Kind.MISSING
+    if _PLAIN.fullmatch(cell):
+        return Kind.VALUE
     cell = unicodedata.normalize("NFKC", cell)
     is_value = len(cell) < 60 and (_VALUE.fullmatch(cell) or re.match(DATE, cell) or re.match(CLOCK, cell))
     return Kind.VALUE if is_value else Kind.WORD

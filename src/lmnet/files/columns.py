@@ -115,7 +115,9 @@ def why_not_measured(frame: pd.DataFrame, name: str) -> str | None:
         return "it numbers the rows"
     rising = (np.diff(values) >= 0).all() and len(distinct) > 0.9 * len(values)
     is_time = re.fullmatch(_TIME, words) or without_unit(name) == "t"
-    if re.fullmatch(_STAMP, words) or (is_time and (rising or values.min() > 1e9)):
+    # Seconds since 1970, or a spreadsheet's days since 1900.
+    is_date = values.min() > 1e9 or 36_500 < values.min() <= values.max() < 55_000
+    if re.fullmatch(_STAMP, words) or (is_time and (rising or is_date)):
         return "it is a time stamp"
     return None
 

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from lmnet.errors import DataError
 from lmnet.files import numbers
-from lmnet.files.cells import CLOCK, DASHES, DATE, NUMBER_MISSING, TEXT_MISSING
+from lmnet.files.cells import CLOCK, DASHES, DATE, NUMBER_MISSING, TEXT_MISSING, Kind, kind_of
 from lmnet.files.grid import blanked, filled, mask, matches
 from lmnet.files.options import ReadOptions, option
-from lmnet.files.times import parse_clock, parse_dates
+from lmnet.files.times import parse_clock, parse_dates, parse_iso
 
 MAX_LEVELS = 30
 
@@ -41,6 +41,10 @@ class Converter:
             text = blanked(text, _is_in(text, self._options.missing))
         if (plain := self._plain_numbers(text)) is not None:
             return _series(plain)
+        if (stamps := parse_iso(text)) is not None:
+            return stamps
+        if _is_only_words(text):
+            return self.as_text(name, text)
         cells = blanked(text, _is_in(pc.utf8_lower(text), NUMBER_MISSING))
         if (plain := self._plain_numbers(cells)) is not None:
             return _series(plain)
@@ -84,8 +88,11 @@ class Converter:
             if usual.setdefault(level_key(spelling), spelling) != spelling:
                 self.notes.append(f"In column {name!r}, {spelling!r} was read as {usual[level_key(spelling)]!r}.")
         levels = pa.array([usual[level_key(spelling)] for spelling in spellings], pa.string())
-        series = pd.Series(levels.take(coded.indices).to_pandas())
-        return series.astype("category") if has_few_levels(len(usual), counts.sum()) else series
+        if not has_few_levels(len(usual), counts.sum()):
+            return pd.Series(levels.take(coded.indices).to_pandas())
+        return pd.Series(
+            pd.Categorical(levels.to_pandas()).take(coded.indices.fill_null(-1).to_numpy(), allow_fill=True)
+        )
 
     def _plain_numbers(self, cells: pa.Array) -> pa.Array | None:
         """The quick way, for columns that raise no question."""
@@ -155,6 +162,14 @@ def level_key(level: str) -> str:
     return unicodedata.normalize("NFKC", level).casefold().rstrip(".") if len(level) > 2 else level
 
 
+def _is_only_words(text: pa.Array) -> bool:
+    """A quick look that settles columns with a few levels."""
+    if len(pc.unique(text.slice(0, 1000))) > MAX_LEVELS or len(levels := pc.unique(text)) > MAX_LEVELS:
+        return False
+    kinds = set(map(kind_of, levels.to_pylist()))
+    return Kind.WORD in kinds and Kind.VALUE not in kinds
+
+
 def _is_in(cells: pa.Array, values: Sequence[str] | frozenset[str]) -> NDArray[np.bool_]:
     return mask(pc.is_in(cells, pa.array(list(values), cells.type)))
 
@@ -164,4 +179,4 @@ def _distinct(cells: pa.Array, where: NDArray[np.bool_]) -> int:
 
 
 def _series(values: pa.Array) -> pd.Series:
-    return pd.Series(values.to_numpy(zero_copy_only=False))
+    return pd.Series(values.to_numpy(zero_copy_only=False, writable=True), copy=False)

@@ -1,14 +1,10 @@
-"""Text files: from bytes to a grid of cells."""
+"""Splitting UTF-8 text into a grid of cells."""
 
 import csv
-import gzip
 import io
 import re
 from collections import Counter
-from pathlib import Path
 
-import charset_normalizer
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,15 +18,12 @@ from lmnet.files.options import ReadOptions, option
 WHITESPACE = " "
 # Stands between the fields of a whitespace-separated file, and never occurs in a file of one column.
 _UNIT_SEPARATOR = "\x1f"
-# In order of preference. Left to rank them itself, charset-normalizer takes a short UTF-8 file for a code page.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": WHITESPACE, "whitespace": WHITESPACE}
 _DECIMAL_COMMAS = re.compile(r"(?:[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?(?:\s+|$))+")
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 19, 2000
 
 
-def read_delimited(path: Path, options: ReadOptions) -> Grid:
-    data = _read_as_utf8(path, options.encoding)
+def split_text(data: bytes, options: ReadOptions) -> Grid:
     lines = _first_lines(data)
     if not lines:
         raise DataError("The file is empty.")
@@ -42,33 +35,8 @@ def read_delimited(path: Path, options: ReadOptions) -> Grid:
         data, delimiter = _mark_whitespace(data), _UNIT_SEPARATOR
     if b' "' in data:
         data = re.sub(b'(%b) +(?=")' % re.escape(delimiter.encode()), rb"\1", data)
-    widths = Counter(len(_fields(line, delimiter)) for line in _data_lines(_first_lines(data)))
+    widths = Counter(len(split_fields(line, delimiter)) for line in _data_lines(_first_lines(data)))
     return Grid([trimmed(column) for column in _split(data, delimiter, widths.most_common(1)[0][0])], separator)
-
-
-def _read_as_utf8(path: Path, encoding: str | None) -> bytes:
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        pieces, size = [], 0
-        while piece := file.read(1 << 26):
-            pieces.append(piece)
-            limits.check_bytes(size := size + len(piece), "The unpacked text")
-    data = b"".join(pieces)
-    del pieces
-    if encoding is not None:
-        try:
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-        except (LookupError, UnicodeError) as error:
-            raise DataError(f"The file cannot be read with the encoding {encoding!r}: {error}.") from None
-    elif not data.isascii():
-        fits = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-        best = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
-        data = b"\0" if best is None else str(best).removeprefix("\ufeff").encode()
-    if data.count(b"\0", 0, 1000) > min(len(data), 1000) / 4 or b"\0" in data[:16]:
-        raise DataError(
-            "This is not text in UTF-8, UTF-16 or Windows-1252, nor a spreadsheet, Parquet, MATLAB or MDF file. "
-            f"If it is text, name its encoding, such as {option('encoding', 'utf-16-le')}."
-        )
-    return data
 
 
 def _first_lines(data: bytes) -> list[str]:
@@ -90,13 +58,17 @@ def _separator(lines: list[str], decimal: str | None) -> str:
     candidates = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in sample) >= len(sample)]
     # "1,5 2,5" and a column of "1,5" below a single name hold decimal commas.
     only_numbers = all(_DECIMAL_COMMAS.fullmatch(line.strip()) for line in sample)
-    names = [line for line in lines if not _DECIMAL_COMMAS.fullmatch(line.strip()) and not line.startswith("#")]
+    names = [line for line in lines[:100] if not _DECIMAL_COMMAS.fullmatch(line.strip()) and not line.startswith("#")]
     spaced = any(len(line.split()) > 1 for line in sample)
     if only_numbers and (spaced or decimal == "," or (names and not re.search(r"[,;]", names[-1]))):
         candidates = [mark for mark in candidates if mark != ","]
     if len(candidates) > 1:
+        import clevercsv  # slow to load, and most files have one candidate
+
         # Scored with the names, which hold separators but no decimal commas.
-        text = "\n".join(line[:5000] for line in [*lines[:1], *sample] if any(mark in line for mark in candidates))
+        text = "\n".join(
+            line[:5000] for line in [*lines[:1], *sample[-15:]] if any(mark in line for mark in candidates)
+        )
         dialect = clevercsv.Detector().detect(text, delimiters=candidates)
         if dialect is None or not dialect.delimiter:
             raise DataError(f"The separator between columns is unclear. Name it, such as {option('separator', ';')}.")
@@ -117,7 +89,7 @@ def _mark_whitespace(data: bytes) -> bytes:
     return b"\n".join(marked)
 
 
-def _fields(line: str, delimiter: str) -> list[str]:
+def split_fields(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line], delimiter=delimiter)) if '"' in line else line.split(delimiter)
 
 
@@ -128,7 +100,7 @@ def _split(data: bytes, delimiter: str, width: int) -> list[pa.Array]:
     odd_rows: dict[int, list[str]] = {}
 
     def keep_aside(row: pyarrow.csv.InvalidRow) -> str:
-        odd_rows[row.number - 1] = _fields(row.text, delimiter)
+        odd_rows[row.number - 1] = split_fields(row.text, delimiter)
         return "skip"
 
     names = [str(position) for position in range(width)]

@@ -33,6 +33,8 @@ class RawTable:
     row_numbers: NDArray[np.intp] | None = None  # as an editor or spreadsheet shows them
     named: bool = True
     notes: list[str] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)  # of the columns in their grid
+    samples: list[pa.Array] | None = None  # some of each column's text, where numbers have been parsed already
 
 
 def mask(condition: pa.Array) -> NDArray[np.bool_]:
@@ -54,3 +56,7 @@ def blanked(column: pa.Array, where: NDArray[np.bool_]) -> pa.Array:
 
 def trimmed(column: pa.Array) -> pa.Array:
     return pc.utf8_trim(column, " \t\r\n\0\x1a\u00a0\u202f\u3000\u200b\ufeff")
+
+
+def is_text(column: object) -> bool:
+    return isinstance(column, pa.Array) and column.type in (pa.string(), pa.large_string(), pa.string_view())

@@ -15,7 +15,8 @@ from lmnet.files.options import ReadOptions, option
 
 Rows = NDArray[np.intp]
 
-_HEAD_CELLS, _HEAD_ROWS = 40_000, 600
+# The top is searched further only if the usual number of rows does not end in data.
+_USUAL_HEAD_ROWS, _HEAD_ROWS, _HEAD_CELLS = 120, 600, 40_000
 _TOTAL = r"(grand )?totals?|sum|summe|gesamt|average|mittelwert"
 # These can also be levels of a text column.
 _STATISTIC = r"mean|avg|median|min(imum)?|max(imum)?|std\.? ?(dev)?|stdev|count"
@@ -27,11 +28,18 @@ def cut_table(grid: Grid, options: ReadOptions) -> RawTable:
     if not len(rows):
         raise DataError("The table is empty.")
     head = max(60, min(_HEAD_ROWS, _HEAD_CELLS // len(grid.columns)), 2 * (options.header or 0) + 20)
-    header = find_header(_lines(grid, rows[:head], options), grid.separator, options)
+    lines = _lines(grid, rows[: min(head, _USUAL_HEAD_ROWS + (options.header or 0))], options)
+    if any(2 * line.kinds.count(Kind.VALUE) <= len(grid.columns) for line in lines[-50:]):
+        lines = _lines(grid, rows[:head], options)
+    header = find_header(lines, grid.separator, options)
     notes: list[str] = []
     if header.names is None:
         notes.append(f"The table has no header, so its columns are called {default_name(0)}, {default_name(1)}, ...")
-    rows = _without_comments(grid, rows[rows >= header.first_data_row - 1], header, options, notes)
+    rows = rows[rows >= header.first_data_row - 1]
+    if len(gaps := np.flatnonzero(np.diff(rows) > 1)):
+        skipped = rows[-1] - rows[0] + 1 - len(rows)
+        notes.append(f"Empty rows among the data were skipped: {skipped:,}, from row {rows[gaps[0]] + 2}.")
+    rows = _without_comments(grid, rows, header, options, notes)
     rows = _without_footer(grid, rows, header, options, notes)
     if not len(rows):
         raise DataError("The table has no data rows.")
@@ -54,6 +62,7 @@ def cut_table(grid: Grid, options: ReadOptions) -> RawTable:
         row_numbers=rows + 1,
         named=header.names is not None,
         notes=notes,
+        positions=kept,
     )
 
 

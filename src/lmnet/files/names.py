@@ -14,6 +14,10 @@ from lmnet.files.options import ReadOptions, listing
 _BRACKETED_UNIT = re.compile(r"\s*(\[[^\]]*\]|\([^)]*\))$")
 
 
+class MissingColumnError(DataError):
+    """A column that was asked for by name is not in the table."""
+
+
 def clean_name(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
@@ -64,7 +68,7 @@ def match_name(wanted: str, names: Iterable[str]) -> str:
     if not found:
         close = difflib.get_close_matches(wanted, names, n=1, cutoff=0.75)
         hint = f" Did you mean {close[0]!r}?" if close else ""
-        raise DataError(f"There is no column {wanted!r}.{hint} The columns are {listing(names)}.")
+        raise MissingColumnError(f"There is no column {wanted!r}.{hint} The columns are {listing(names)}.")
     return found[0]
 
 

@@ -39,11 +39,9 @@ def cast_plain(cells: pa.Array) -> pa.Array | None:
         numbers = cells.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
-    if _EXACT_INTEGERS < (pc.min(numbers).as_py() or 0) < 2.0**63 and not cells.null_count:
-        # Long serial numbers would run together as floats.
-        if pc.all(pc.ascii_is_decimal(cells)).as_py() and pc.max(numbers).as_py() < 2.0**63:
-            return cells.cast(pa.int64())
-    return numbers
+    # Long serial numbers would run together as floats.
+    is_long = _EXACT_INTEGERS < (pc.max(numbers).as_py() or 0) < 2.0**63 and not cells.null_count
+    return cells.cast(pa.int64()) if is_long and pc.all(pc.ascii_is_decimal(cells)).as_py() else numbers
 
 
 def cast_decimal_commas(cells: pa.Array) -> pa.Array | None:

@@ -3,10 +3,11 @@
 import json
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lmnet.files import limits
-from lmnet.files.grid import RawTable
+from lmnet.files.grid import RawTable, is_text, trimmed
 from lmnet.files.names import clean_name
 
 
@@ -22,6 +23,10 @@ def read_parquet(path: Path) -> RawTable:
     units = json.loads((table.schema.metadata or {}).get(b"PANDAS_ATTRS", b"{}")).get("units")
     return RawTable(
         [clean_name(name) for name in table.column_names],
-        [column.combine_chunks() for column in table.columns],
+        [_tidy(column.combine_chunks()) for column in table.columns],
         [str(units.get(name, "")) for name in table.column_names] if isinstance(units, dict) else None,
     )
+
+
+def _tidy(column: pa.Array) -> pa.Array:
+    return trimmed(column.cast(pa.string())) if is_text(column) else column

@@ -12,11 +12,11 @@ import pyarrow as pa
 from lmnet.errors import DataError, LmnetError
 from lmnet.files import limits
 from lmnet.files.convert import Converter
-from lmnet.files.delimited import read_delimited
-from lmnet.files.grid import RawTable, trimmed
+from lmnet.files.grid import RawTable, is_text, trimmed
 from lmnet.files.layout import cut_table
 from lmnet.files.names import default_name, find_names, wanted_positions
 from lmnet.files.options import ReadOptions
+from lmnet.files.text import read_text
 
 Names = str | Iterable[str]
 
@@ -53,6 +53,7 @@ def read_table(
 
     Args:
         columns: Read only these, whatever their letter case. What the others hold does not matter.
+            They get the names given here, and `attrs["spellings"]` has those in the file.
         sheet: A sheet's name, or its number counted from 1. In a MATLAB file, a variable or struct.
         header: The row of the column names, counted from 1, or 0 if there is none.
         separator: One character, "tab" or "space".
@@ -83,7 +84,7 @@ def read_table(
     try:
         return _typed(_read_raw(path, options), options)
     except DataError as error:
-        raise DataError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
 
 
 def as_table(data: Any, **options: Any) -> pd.DataFrame:
@@ -128,7 +129,7 @@ def _column_of(series: pd.Series, is_typed: bool) -> Any:
     series = series.reset_index(drop=True).infer_objects()
     if is_typed or not (series.dtype == object or isinstance(series.dtype, pd.StringDtype)):
         return series
-    return pa.array(series.astype("string"), pa.string())
+    return trimmed(pa.array(series.astype("string"), pa.string()))
 
 
 def _read_raw(path: Path, options: ReadOptions) -> RawTable:
@@ -152,7 +153,7 @@ def _read_raw(path: Path, options: ReadOptions) -> RawTable:
 def _read_form(form: str, path: Path, options: ReadOptions) -> RawTable:
     """Each reader is imported when it is needed, since their libraries are slow to load."""
     if form == "text":
-        return cut_table(read_delimited(path, options), options)
+        return read_text(path, options)
     if form == "spreadsheet":
         from lmnet.files.sheets import read_sheet
 
@@ -176,8 +177,8 @@ def _read_form(form: str, path: Path, options: ReadOptions) -> RawTable:
 def _typed(raw: RawTable, options: ReadOptions) -> pd.DataFrame:
     if not raw.columns or not len(raw.columns[0]):
         raise DataError("The table has no data rows.")
-    text_columns = {position: _text(column) for position, column in enumerate(raw.columns) if _is_text(column)}
-    converter = Converter(list(text_columns.values()), raw.row_numbers, options)
+    text_columns = {position: column for position, column in enumerate(raw.columns) if is_text(column)}
+    converter = Converter(raw.samples or list(text_columns.values()), raw.row_numbers, options)
     positions = wanted_positions(raw.names, options)
     as_text = {found for name in options.text for found in find_names(name, list(positions))}
     columns, units = {}, {}
@@ -192,17 +193,11 @@ def _typed(raw: RawTable, options: ReadOptions) -> pd.DataFrame:
         columns[name] = _without_marks(columns[name], options)
         if unit := (raw.units and raw.units[position]) or converter.units.get(name):
             units[name] = unit
-    frame = pd.DataFrame(columns)
+    frame = pd.DataFrame(columns, copy=False)
     frame.attrs = {"units": units, "notes": raw.notes + converter.notes, "named": raw.named}
+    if options.columns is not None and not options.number_duplicates:
+        frame.attrs["spellings"] = {name: raw.names[position] for name, position in positions.items()}
     return frame
-
-
-def _is_text(column: Any) -> bool:
-    return isinstance(column, pa.Array) and column.type in (pa.string(), pa.large_string(), pa.string_view())
-
-
-def _text(column: pa.Array) -> pa.Array:
-    return trimmed(column.cast(pa.string()))
 
 
 def _series(column: pa.Array) -> pd.Series:
@@ -211,8 +206,9 @@ def _series(column: pa.Array) -> pd.Series:
         values = column.to_numpy()
         return pd.Series(values if np.abs(values).max() > 2**53 else values.astype(np.float64))
     if any(is_kind(kind) for is_kind in (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)):
-        column = column.cast(pa.float64(), safe=False)
-    elif pa.types.is_decimal(kind):
+        values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return pd.Series(values, copy=not values.flags.writeable)
+    if pa.types.is_decimal(kind):
         column = column.cast(pa.string()).cast(pa.float64())
     return pd.Series(column.to_pandas(date_as_object=False))
 

@@ -30,12 +30,18 @@ def parse_clock(cells: pa.Array) -> pd.Series:
     return pd.Series(pd.to_timedelta(total, unit="s")).dt.round("us")
 
 
+def parse_iso(cells: pa.Array) -> pd.Series | None:
+    """The column as time stamps if every cell is one in ISO 8601, without a zone."""
+    try:
+        cells.slice(0, 100).cast(pa.timestamp("ns"))
+        return pd.Series(cells.cast(pa.timestamp("ns")).to_numpy(zero_copy_only=False, writable=True), copy=False)
+    except pa.ArrowInvalid:
+        return None
+
+
 def parse_dates(cells: pa.Array, name: str, dayfirst: bool | None) -> pd.Series:
     """Time stamps, NaT where a cell is none. Those with a zone are given in UTC."""
-    try:
-        return pd.Series(cells.cast(pa.timestamp("ns")).to_pandas())
-    except pa.ArrowInvalid:
-        cells = _year_first(cells, name, dayfirst)
+    cells = _year_first(cells, name, dayfirst)
     cells = pc.replace_substring_regex(cells, r"(:\d\d)[,:](\d{3,})$|(:\d\d:\d\d),(\d+)", r"\1\3.\2\4")
     cells = pc.replace_substring_regex(cells, r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:_|,? +|(T)|$)", r"\1-\2-\3 ")
     cells = pc.ascii_rtrim_whitespace(cells)
