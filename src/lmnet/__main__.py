@@ -1,0 +1,3 @@
+from lmnet.cli import main
+
+main()

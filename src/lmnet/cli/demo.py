@@ -1,0 +1,43 @@
+"""lmnet demo"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from lmnet.cli.arguments import Jobs, ModelOutput, Seed
+from lmnet.cli.console import note, say
+from lmnet.cli.outputs import check_model_output, check_table_output
+from lmnet.cli.train import finish, train_with_progress
+
+
+def demo(
+    name: Annotated[
+        str,
+        Argument(metavar="NAME", help="wave, branin, bump, two-outputs, mars1, squiggle or rotated-squiggle."),
+    ] = "bump",
+    output: ModelOutput = None,
+    save_data: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the training table, to try commands on.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Train on a simulated example."""
+    from lmnet.cli.examples import example_named
+    from lmnet.files.output import write_table
+
+    example = example_named(name)
+    check_model_output(output)
+    check_table_output(save_data, output)
+    training, test = example.tables(seed)
+    say(f"Simulated data: {example.description}")
+    say(f"{len(training):,} training rows{example.noise_text}. The {len(test):,} test rows have no noise.")
+    say()
+    if save_data is not None:
+        write_table(training, save_data)
+        note(f"Wrote the training table to {save_data}.")
+    targets = [column for column in training if column.startswith("y")]
+    target = targets[0] if len(targets) == 1 else targets
+    finish(train_with_progress(training, test=test, target=target, random_state=seed, n_jobs=jobs), output)
+    note("Next, on your own data: lmnet train data.csv -o model.lmn")
