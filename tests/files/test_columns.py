@@ -39,6 +39,7 @@ def test_names_match_loosely_but_never_by_guess():
         ("timestamp", 1.7e9 + COUNT[::-1]),
         ("logged", pd.date_range("2024-01-01", periods=N)),
         ("remark", [f"point {i}" for i in COUNT]),
+        ("Remarks", ["ok", "checked"] * 20),
         ("Ts", [4] + [np.nan] * (N - 1)),
     ],
 )

@@ -29,6 +29,10 @@ ODD_LINES = [
     '"a,2024-01-01,1,2',
     '"é",2024-01-01,"1,500", 2.5 ',
     "A,2024-01-01,-999,inf",
+    ' "a",2024-01-01,1,2',
+    '"a\nb",2024-01-01,1,2',
+    '"a"b,2024-01-01,1,2',
+    "ä,2024-01-01,–,2",
 ]
 
 
@@ -79,4 +83,13 @@ def test_a_regular_file_is_split_only_at_its_ends(tmp_path, monkeypatch, style):
     frame = read_table(tmp_path / "a.csv")
     np.testing.assert_array_equal(frame["n"], np.arange(600))
     assert max(sizes) < 4000
+    frame.loc[0, "t"] = frame.loc[1, "t"]
     frame.loc[0, "x"] = 1.0  # Arrow's own memory would be read-only
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("names", [[], ["kind,t,n,x"], ["kind,t,n,öl"]])
+def test_encodings(tmp_path, monkeypatch, encoding, names):
+    lines = [*names, *LINES[:300], "ä,2024-01-01,1,2", *LINES[300:]]
+    (tmp_path / "a.csv").write_bytes("\n".join(lines).encode(encoding))
+    assert_same_both_ways(tmp_path / "a.csv", monkeypatch)

@@ -60,6 +60,7 @@ SAME = {
     "spaces": CLEAN.replace(",", " , "),
     "spaces and quotes": '"speed", "load", "öl"\n' + ROWS,
     "typographic minus": CLEAN.replace("-", "−"),
+    "trailing minus": CLEAN.replace("-3.5", "3.5-"),
     "fortran exponent": CLEAN.replace("0.25,", "2.5D-01,"),
     "totals": CLEAN + "Total,1.5,1251.25\n",
     "closing remark": CLEAN + "End of export\n",

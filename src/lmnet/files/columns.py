@@ -21,6 +21,7 @@ _NUMBERING = (
     r"(lfd )?(no|nr|num|number|nummer|count|counter)|(run|batch|lot|trial|test|sweep|experiment|exp|sample|point|obs"
     r"|observation|record|case|line|zeile|measurement|messung|messpunkt|versuch)( ?(no|nr|num|number|nummer|index))?"
 )
+_REMARK = r"(.+ )?(remarks?|comments?|notes?|bemerkung(en)?|anmerkung(en)?|kommentare?|notiz(en)?)"
 _MAY_COUNT = r".+ (no|nr|num|number|index|idx|counter)|i|k|n|step"
 _STAMP = r"(.+ )?(time ?stamps?|date ?time|date|datum|zeitstempel|epoch|unix ?time)( .+)?"
 _TIME = r"((elapsed|rel|relative|abs|log|recorder) )?(time|zeit|tout)( (s|ms|us|ns|sec|min|h|utc))?"
@@ -95,6 +96,8 @@ def why_not_measured(frame: pd.DataFrame, name: str) -> str | None:
     if not _is_numeric(column):
         if re.fullmatch(f"{_ID}|{_UNNAMED}|{_NUMBERING}|{_STAMP}", words):
             return "it is an ID"
+        if re.fullmatch(_REMARK, words):
+            return "it holds remarks"
         return None if _is_category(column) else "it is text with many different values"
     if column.count() == 1 < len(column) - 1:
         return "it has only one value"

@@ -77,7 +77,8 @@ def _is_number(cells: pa.Array) -> NDArray[np.bool_]:
 
 def _respelled(text: str) -> tuple[str, str]:
     text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-").replace("’", "'")
-    text = re.sub(r"^([\d.]+)[dD]([-+]\d+)$|^(-[\d.]+)[dD]([-+]\d+)$", r"\1\3e\2\4", text)
+    text = re.sub(r"^([-+]?[\d.]+)[dD]([-+]\d+)$", r"\1e\2", text)  # Fortran
+    text = re.sub(r"^([\d.,]+)-$", r"-\1", text)  # SAP
     if match := _WITH_UNIT.fullmatch(text):
         return match[1] or match[4], match[2] or match[3]
     return text, ""

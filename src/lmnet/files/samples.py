@@ -10,6 +10,7 @@ import pandas as pd
 
 from lmnet.errors import DataError
 from lmnet.files.columns import Choice, choose_columns
+from lmnet.files.options import option
 from lmnet.files.tables import as_table
 
 
@@ -80,6 +81,12 @@ def _by_position_or_name(data: Any, names: list[str], used: list[str] | None = N
 
 
 def _complete_rows(table: pd.DataFrame, groups: pd.Series | None, role: str, notes: list[str]) -> Any:
+    for name, column in table.items():
+        if column.dtype.kind == "f" and (infinite := np.isinf(column.to_numpy(float, na_value=np.nan))).any():
+            raise DataError(
+                f"Column {name!r} holds infinity in {role} row {infinite.argmax() + 1}, counted from 1. "
+                f"Correct it, or count it as missing with {option('missing', str(column.iloc[infinite.argmax()]))}."
+            )
     gaps = {repr(name): column.isna().to_numpy() for name, column in table.items()}
     if groups is not None:
         gaps["the group"] = groups.isna().to_numpy()

@@ -210,7 +210,7 @@ def _series(column: pa.Array) -> pd.Series:
         return pd.Series(values, copy=not values.flags.writeable)
     if pa.types.is_decimal(kind):
         column = column.cast(pa.string()).cast(pa.float64())
-    return pd.Series(column.to_pandas(date_as_object=False))
+    return pd.Series(column.to_pandas(date_as_object=False), copy=True)
 
 
 def _without_marks(series: pd.Series, options: ReadOptions) -> pd.Series:
