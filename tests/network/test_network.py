@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lmnet.errors import DataError
-from lmnet.network import InputMap, Member, Network, TreePartition, UserModel, Warp
+from lmnet.network import GaussianPartition, InputMap, Member, Network, TreePartition, UserModel, Warp
+from lmnet.network.kernels.predict import predict_kernel
 from lmnet.network.terms import LOCAL_MODELS, local_terms, polynomial_terms
 
 
@@ -91,3 +92,21 @@ def test_arrays_that_would_lead_a_kernel_astray_are_refused(rng):
         replace(member, coefficients=member.coefficients[1:])
     with pytest.raises(ValueError, match="not an input"):
         replace(member.input_map, sources=[0, 1, 3])
+
+
+def test_any_layout_is_read_in_place_by_one_compiled_kernel(rng):
+    network, X = naive.random_network(rng), rng.random((77, 3))
+    frozen = X.copy()
+    frozen.flags.writeable = False
+    for same in (np.asfortranarray(X), np.repeat(X, 2, axis=1)[:, ::2], X[::-1].copy()[::-1], frozen, X.astype(">f8")):
+        assert_array_equal(network.predict(same), network.predict(X))
+        assert_array_equal(network.jacobian(same), network.jacobian(X))
+    assert len(predict_kernel().signatures) == 1
+    assert network.predict(X[:0]).shape == (0, 1)
+
+
+def test_the_exponential_is_exact_to_rounding():
+    partition = GaussianPartition([0], [[0.0]], [[1.0]], normalised=False)
+    network = Network.of(Member(InputMap.identity(1), partition, ((),), [[[1.0]]]))
+    x = np.arange(20 * 1024) / 1024
+    assert_allclose(network.predict(x[:, None])[:, 0], np.exp(-(x**2) / 2), rtol=1e-14)

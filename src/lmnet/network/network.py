@@ -8,8 +8,8 @@ import numpy as np
 from lmnet.errors import DataError
 from lmnet.network.arrays import Array, freeze, require
 from lmnet.network.kernels import layout
-from lmnet.network.kernels.jacobian import jacobian_rows
-from lmnet.network.kernels.predict import predict_rows
+from lmnet.network.kernels.jacobian import jacobian_kernel
+from lmnet.network.kernels.predict import predict_kernel
 from lmnet.network.member import Member
 from lmnet.network.threads import map_in_threads
 
@@ -84,7 +84,7 @@ class Network:
         X = self._checked(X)
         packed = self.packed
         out = np.zeros((len(X), self.n_outputs, self.n_inputs))
-        if not jacobian_rows(packed.integers, packed.floats, X, out, packed.work(len(X), copies=3)):
+        if not jacobian_kernel()(packed.integers, packed.floats, X, out, packed.work(copies=3)):
             raise _not_finite(X)
         if self.has_user_code:
             inputs = self.members[0].input_map
@@ -104,15 +104,14 @@ class Network:
         return self.alone[member]._stage(X, layout.FEATURE_ROW, self.members[member].input_map.n_features).T
 
     def _checked(self, X: Array) -> Array:
-        X = np.ascontiguousarray(X, dtype=np.float64)
+        X = np.asarray(X, dtype=np.float64)
         if X.ndim != 2 or X.shape[1] != self.n_inputs:
             raise DataError(f"The model takes rows of {self.n_inputs} inputs, not an array of shape {X.shape}.")
-        # Numba would compile each kernel a second time for read-only arrays.
-        return X if X.flags.writeable else X.copy()
+        return X
 
     def _evaluate(self, X: Array, out: Array, stage: int = 0, kept: Array = _KEEP_NOTHING) -> None:
         packed = self.packed
-        if not predict_rows(packed.integers, packed.floats, X, out, packed.work(len(X)), stage, kept):
+        if not predict_kernel()(packed.integers, packed.floats, X, out, packed.work(), stage, kept):
             raise _not_finite(X)
 
     def _stage(self, X: Array, field: int, count: int) -> Array:

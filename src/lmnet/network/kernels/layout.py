@@ -1,7 +1,8 @@
 """A network flattened into one array of integers and one of floats, since each argument of a kernel call costs time.
 
 `integers` starts with the network's header, and a header for each member follows. A member's header holds sizes,
-positions in the two arrays (`*_AT`) and row numbers in the scratch array `work` (`*_ROW`), whose columns are data rows.
+positions in the two arrays (`*_AT`) and row numbers in the scratch array `work` (`*_ROW`), each of which is a float for
+one data row, or lanes for a block of them.
 """
 
 from collections.abc import Sequence
@@ -10,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.lanes import WIDTH
 from lmnet.network.member import Member
 from lmnet.network.partitions import TreePartition
 
@@ -22,22 +24,21 @@ N_MEMBERS, N_OUTPUTS, NETWORK_HEADER = range(3)
     FEATURE_ROW, PRODUCT_ROW, CLIPPED_ROW, GATE_ROW, VALIDITY_ROW, END_ROW, MEMBER_HEADER,
 ) = range(29)  # fmt: skip
 TREE, AXIS_GAUSSIANS, FULL_GAUSSIANS = range(3)
-ZERO_ROW, SPARE_ROW, SUM_ROW, SCALED_ROW = range(4)
+# The first scratch row stays zero while the inputs are finite.
+PROBE_ROW, SPARE_ROW, SCALED_ROW = range(3)
 
-# Data rows in a block: few enough for the scratch rows to stay in cache.
-BLOCK = 128
 # Scaled inputs saturate here, so that powers of them stay finite.
 FEATURE_LIMIT = 1e12
 
 
 class Packed(NamedTuple):
-    integers: NDArray[np.uint32]
+    integers: Indices
     floats: Array
     work_rows: int
 
-    def work(self, rows: int, copies: int = 1) -> Array:
-        # The padding keeps scratch rows from sharing cache sets.
-        return np.zeros((copies * self.work_rows, rows if rows < BLOCK else BLOCK + 8))
+    def work(self, rows: int = WIDTH, copies: int = 1) -> Array:
+        """Scratch for one data row or for a block, with a spare row for alignment."""
+        return np.empty((copies * self.work_rows + 1, rows))
 
 
 class _Tape:
@@ -56,7 +57,7 @@ class _Tape:
 
 
 def pack(members: Sequence[Member], offset: Array, scale: Array) -> Packed:
-    integers, floats = _Tape(np.uint32, NETWORK_HEADER + MEMBER_HEADER * len(members)), _Tape(float, 0)
+    integers, floats = _Tape(np.int64, NETWORK_HEADER + MEMBER_HEADER * len(members)), _Tape(float, 0)
     floats.add(offset, scale / len(members))
     headers = np.zeros((len(members), MEMBER_HEADER), np.int64)
     for member, header in zip(members, headers, strict=True):
@@ -65,13 +66,6 @@ def pack(members: Sequence[Member], offset: Array, scale: Array) -> Packed:
         _pack_partition(member, header, integers, floats)
     integers.parts[0][:] = [len(members), len(offset), *headers.ravel()]
     return Packed(np.concatenate(integers.parts), np.concatenate(floats.parts), int(headers[:, END_ROW].max()))
-
-
-def _padded(values: ArrayLike, skip: int = 0) -> NDArray:
-    """Zeros on the last axis up to a multiple of four after the first `skip`: sums take four terms a pass."""
-    values = np.asarray(values)
-    padding = -(values.shape[-1] - skip) % 4 if values.shape[-1] > skip else 4
-    return np.concatenate([values, np.zeros((*values.shape[:-1], padding), values.dtype)], axis=-1)
 
 
 def _pack_input_map(member: Member, header: NDArray, integers: _Tape, floats: _Tape) -> None:
@@ -85,8 +79,8 @@ def _pack_input_map(member: Member, header: NDArray, integers: _Tape, floats: _T
     header[FEATURE_ROW] = SCALED_ROW
     if inputs.mixing is not None:
         header[N_MIXED] = len(inputs.mixing)
-        header[MIXED_FROM_AT] = integers.add(_padded(SCALED_ROW + np.arange(len(inputs.sources))))
-        header[MIXING_AT] = floats.add(_padded(np.pad(inputs.mixing, [(0, 0), (1, 0)]), 1))
+        header[MIXED_FROM_AT] = integers.add(SCALED_ROW + np.arange(len(inputs.sources)))
+        header[MIXING_AT] = floats.add(np.pad(inputs.mixing, [(0, 0), (1, 0)]))
         header[FEATURE_ROW] += len(inputs.sources)
     header[PRODUCT_ROW] = header[FEATURE_ROW] + inputs.n_features
 
@@ -104,8 +98,8 @@ def _pack_local_models(member: Member, header: NDArray, integers: _Tape, floats:
     constant = np.array([not term for term in member.terms], dtype=bool)
     weights = [member.coefficients[..., constant].sum(axis=2, keepdims=True), member.coefficients[..., ~constant]]
     header[N_PRODUCTS], header[PRODUCTS_AT] = len(products), integers.add(list(products))
-    header[N_TERMS], header[TERMS_AT] = len(rows), integers.add(_padded(rows))
-    header[COEFFICIENTS_AT] = floats.add(_padded(np.concatenate(weights, axis=2), 1))
+    header[N_TERMS], header[TERMS_AT] = len(rows), integers.add(rows)
+    header[COEFFICIENTS_AT] = floats.add(np.concatenate(weights, axis=2))
     header[CLIPPED_ROW] = first_product + len(products)
 
 
@@ -118,18 +112,19 @@ def _pack_partition(member: Member, header: NDArray, integers: _Tape, floats: _T
         header[BOUNDS_AT] = floats.add(partition.bounds.T)
         z_rows = header[CLIPPED_ROW] + np.arange(len(z_rows))
         header[GATE_ROW] += len(z_rows)
-    header[Z_AT], header[N_REGIMES] = integers.add(_padded(z_rows)), partition.n_regimes
+    header[Z_AT], header[N_REGIMES] = integers.add(z_rows), partition.n_regimes
     if isinstance(partition, TreePartition):
         header[KIND], header[SPLITS_AT] = TREE, integers.add(partition.splits)
-        header[PARTITION_AT] = floats.add(_padded(partition.gates, 1))
+        header[PARTITION_AT] = floats.add(partition.gates)
         header[VALIDITY_ROW] = header[GATE_ROW] + len(partition.splits)
     else:
-        # Each component of A (z − centre) is stored as a sum like a gate's; a diagonal A needs only centre and width.
+        # Each component of A (z − centre) is stored as a sum like a gate's, which has one term if A is diagonal.
         if partition.metrics.ndim == 3:
             shifts = -np.einsum("mij,mj->mi", partition.metrics, partition.centres)
-            header[KIND], values = FULL_GAUSSIANS, _padded(np.dstack([shifts, partition.metrics]), 1)
+            header[KIND], values = FULL_GAUSSIANS, np.dstack([shifts, partition.metrics])
         else:
-            header[KIND], values = AXIS_GAUSSIANS, np.hstack([_padded(partition.centres), _padded(partition.metrics)])
+            shifts = -partition.metrics * partition.centres
+            header[KIND], values = AXIS_GAUSSIANS, np.dstack([shifts, partition.metrics])
         header[PARTITION_AT], header[NORMALISED] = floats.add(values), partition.normalised
         header[VALIDITY_ROW] = header[GATE_ROW]
     header[END_ROW] = header[VALIDITY_ROW] + partition.n_regimes

@@ -1,188 +1,173 @@
-"""The stages of one member's evaluation, on the first n columns of the scratch array. `header` is the member's."""
+"""The stages of one member's evaluation. An entry of `work` is a float for one data row, or lanes for a block.
+
+`integers`, `floats` and `work` are pointers, and `header` points to the member's header.
+"""
 
 from typing import Any
 
+import numba
 import numpy as np
 
 from lmnet.network.arrays import Array
+from lmnet.network.kernels import lanes
 from lmnet.network.kernels import layout as at
 from lmnet.network.kernels.compile import inner
-from lmnet.network.kernels.elementary import clip, exp, sigmoid
+from lmnet.network.kernels.elementary import GATE_LIMIT
+from lmnet.network.kernels.lanes import if_below
+
+_ROUNDER = 1.5 * 2.0**52
+# A large part that is called once is spliced into its caller, or it would be optimised anew at each level of calls.
+spliced = numba.njit(inline="always")
 
 
 @inner
-def read(integers: Any, position: int) -> int:
-    """An unsigned entry as a signed one, which the compiler then knows is no index from the end."""
-    return np.int64(integers[np.uint64(position)])  # type: ignore[return-value]
+def _exp(x: Any) -> Any:
+    """exp(x) for |x| up to 700, as 2ⁿ times the Chebyshev polynomial of degree ten for the remainder."""
+    shifted = x * 1.4426950408889634 + _ROUNDER
+    r = x - (shifted - _ROUNDER) * 0.6931471805599453
+    p = 2.480148544815057e-05 + r * (2.7640194893802356e-06 + r * 2.7632652169579545e-07)
+    p = 0.008333333385695266 + r * (0.001388888895234707 + r * (0.00019841170236135905 + r * p))
+    p = 0.5000000000000019 + r * (0.16666666666554325 + r * (0.041666666666487974 + r * p))
+    return lanes.add_to_exponent(1.0 + r * (1.0000000000000067 + r * p), shifted)
 
 
 @inner
-def padded(count: int) -> int:
-    return (count + 3) & ~3 if count else 4
+def _clip(x: Any, lower: float, upper: float) -> Any:
+    x = if_below(lower, x, x, lower)
+    return if_below(x, upper, x, upper)
 
 
 @inner
-def weighted_sum(
-    integers: Any, rows: int, floats: Array, weights: int, count: int, work: Array, to: int, n: int
-) -> None:
-    """work[to] = w[0] + Σ w[1 + i] · work[row[i]], with the rows and w at the given positions. Four terms a pass."""
-    start = floats[np.uint64(weights)]
-    for r in range(n):
-        work[to, r] = start
-    for i in range(0, count, 4):
-        a, b = read(integers, rows + i), read(integers, rows + i + 1)
-        c, d = read(integers, rows + i + 2), read(integers, rows + i + 3)
-        wa, wb = floats[np.uint64(weights + i + 1)], floats[np.uint64(weights + i + 2)]
-        wc, wd = floats[np.uint64(weights + i + 3)], floats[np.uint64(weights + i + 4)]
-        for r in range(n):
-            work[to, r] += (wa * work[a, r] + wb * work[b, r]) + (wc * work[c, r] + wd * work[d, r])
+def weighted_sum(integers: Any, rows: int, floats: Any, weights: int, count: int, work: Any) -> Any:
+    """w[0] + Σ w[1 + i] · work[row[i]], with the rows and w at the given positions."""
+    total = floats[weights]
+    for i in range(count):
+        total += floats[weights + 1 + i] * work[integers[rows + i]]
+    return total
+
+
+@spliced
+def scale_inputs(integers: Any, floats: Any, header: Any, X: Array, first: int, n: int, work: Any) -> None:
+    """Reads n rows of X from `first` on. A value that is not finite turns the probe row into NaN."""
+    count, scaling = header[at.N_SCALED], header[at.SCALING_AT]
+    for j in range(count):
+        source, cells = np.uint64(integers[header[at.SOURCES_AT] + j]), lanes.cells(work, at.SCALED_ROW + j)
+        if n == lanes.width(work):
+            for r in range(lanes.width(work)):
+                cells[r] = X[np.uint64(first + r), source]
+        else:
+            for r in range(lanes.width(work)):
+                cells[r] = X[np.uint64(first + r if r < n else first), source]
+    for j in range(count):
+        x = work[at.SCALED_ROW + j]
+        work[at.PROBE_ROW] += 0.0 * x
+        scaled = (x - floats[scaling + 2 * j]) * floats[scaling + 2 * j + 1]
+        work[at.SCALED_ROW + j] = _clip(scaled, -at.FEATURE_LIMIT, at.FEATURE_LIMIT)
+
+
+@spliced
+def all_finite(work: Any) -> bool:
+    total = 0.0
+    for r in range(lanes.width(work)):
+        total += lanes.cells(work, at.PROBE_ROW)[r]
+    return total == 0.0
 
 
 @inner
-def scale_inputs(integers: Any, floats: Array, header: Any, X: Array, first: int, work: Array, n: int) -> bool:
-    """Returns whether the inputs that it read were all finite."""
-    finite = True
-    for j in range(read(header, at.N_SCALED)):
-        source = read(integers, read(header, at.SOURCES_AT) + j)
-        offset, scale = floats[read(header, at.SCALING_AT) + 2 * j], floats[read(header, at.SCALING_AT) + 2 * j + 1]
-        for r in range(n):
-            work[at.SCALED_ROW + j, r] = X[np.uint64(first + r), source]
-        for r in range(n):
-            x = work[at.SCALED_ROW + j, r]
-            finite &= abs(x) < np.inf
-            work[at.SCALED_ROW + j, r] = clip((x - offset) * scale, -at.FEATURE_LIMIT, at.FEATURE_LIMIT)
-    return finite
-
-
-@inner
-def find_pieces(integers: Any, floats: Array, header: Any, warp: int, work: Array, n: int) -> tuple[int, int]:
-    """Leaves each value's piece number in the spare row. Returns the warp's row and the position of its pieces."""
-    entry = read(header, at.WARPS_AT) + 3 * warp
-    row, count, knots = at.SCALED_ROW + read(integers, entry), read(integers, entry + 1), read(integers, entry + 2)
-    for r in range(n):
-        work[at.SPARE_ROW, r] = 0.0
+def find_piece(integers: Any, floats: Any, header: Any, warp: int, work: Any) -> Any:
+    """A warp's row, each value's distance from the origin of its piece, and that piece's four coefficients."""
+    entry = header[at.WARPS_AT] + 3 * warp
+    row, count, knots = at.SCALED_ROW + integers[entry], integers[entry + 1], integers[entry + 2]
+    s, p = work[row], knots + count
+    origin, a, b, c, d = floats[p], floats[p + 1], floats[p + 2], floats[p + 3], floats[p + 4]
     for k in range(count):
-        knot = floats[knots + k]
-        for r in range(n):
-            work[at.SPARE_ROW, r] += 1.0 if work[row, r] >= knot else 0.0
-    return row, knots + count
+        knot, p = floats[knots + k], p + 5
+        origin = if_below(s, knot, origin, knot)
+        a, b = if_below(s, knot, a, floats[p + 1]), if_below(s, knot, b, floats[p + 2])
+        c, d = if_below(s, knot, c, floats[p + 3]), if_below(s, knot, d, floats[p + 4])
+    return row, s - origin, a, b, c, d
 
 
-@inner
-def make_features(integers: Any, floats: Array, header: Any, work: Array, n: int) -> None:
+@spliced
+def make_features(integers: Any, floats: Any, header: Any, work: Any) -> None:
     """From scaled inputs to warped and mixed features, their products and the clipped scheduling variables."""
-    for warp in range(read(header, at.N_WARPS)):
-        row, pieces = find_pieces(integers, floats, header, warp, work, n)
-        for r in range(n):
-            p = pieces + 5 * np.int64(np.uint32(work[at.SPARE_ROW, r]))
-            t = work[row, r] - floats[p]
-            work[row, r] = floats[p + 1] + t * (floats[p + 2] + t * (floats[p + 3] + t * floats[p + 4]))
-    scaled = read(header, at.N_SCALED)
-    for j in range(read(header, at.N_MIXED)):
-        weights, to = read(header, at.MIXING_AT) + j * (padded(scaled) + 1), read(header, at.FEATURE_ROW) + j
-        weighted_sum(integers, read(header, at.MIXED_FROM_AT), floats, weights, scaled, work, to, n)
-    for k in range(read(header, at.N_PRODUCTS)):
-        factors, to = read(header, at.PRODUCTS_AT) + 2 * k, read(header, at.PRODUCT_ROW) + k
-        a, b = read(integers, factors), read(integers, factors + 1)
-        for r in range(n):
-            work[to, r] = work[a, r] * work[b, r]
-    for j in range(read(header, at.GATE_ROW) - read(header, at.CLIPPED_ROW)):
-        row, to = read(integers, read(header, at.SCHEDULE_AT) + j), read(header, at.CLIPPED_ROW) + j
-        lower, upper = floats[read(header, at.BOUNDS_AT) + 2 * j], floats[read(header, at.BOUNDS_AT) + 2 * j + 1]
-        for r in range(n):
-            work[to, r] = clip(work[row, r], lower, upper)
+    for warp in range(header[at.N_WARPS]):
+        row, t, a, b, c, d = find_piece(integers, floats, header, warp, work)
+        work[row] = a + t * (b + t * (c + t * d))
+    scaled = header[at.N_SCALED]
+    for j in range(header[at.N_MIXED]):
+        rows, weights = header[at.MIXED_FROM_AT], header[at.MIXING_AT] + j * (scaled + 1)
+        work[header[at.FEATURE_ROW] + j] = weighted_sum(integers, rows, floats, weights, scaled, work)
+    for k in range(header[at.N_PRODUCTS]):
+        factors = header[at.PRODUCTS_AT] + 2 * k
+        work[header[at.PRODUCT_ROW] + k] = work[integers[factors]] * work[integers[factors + 1]]
+    for j in range(header[at.GATE_ROW] - header[at.CLIPPED_ROW]):
+        z, bounds = work[integers[header[at.SCHEDULE_AT] + j]], header[at.BOUNDS_AT] + 2 * j
+        work[header[at.CLIPPED_ROW] + j] = _clip(z, floats[bounds], floats[bounds + 1])
 
 
-@inner
-def tree_validities(integers: Any, floats: Array, header: Any, work: Array, n: int) -> None:
-    size, gates = read(header, at.N_SCHEDULED), read(header, at.N_REGIMES) - 1
-    first_gate, first = read(header, at.GATE_ROW), read(header, at.VALIDITY_ROW)
-    for k in range(gates):
-        weights = read(header, at.PARTITION_AT) + k * (padded(size) + 1)
-        weighted_sum(integers, read(header, at.Z_AT), floats, weights, size, work, first_gate + k, n)
-    for k in range(gates):
-        for r in range(n):
-            work[first_gate + k, r] = sigmoid(work[first_gate + k, r])
-    for r in range(n):
-        work[first, r] = 1.0
-    for k in range(gates):
-        old = first + read(integers, read(header, at.SPLITS_AT) + k)
-        for r in range(n):
-            parent, gate = work[old, r], work[first_gate + k, r]
-            work[old, r] = parent * (1.0 - gate)
-            work[first + k + 1, r] = parent * gate
+@spliced
+def _tree_validities(integers: Any, floats: Any, header: Any, work: Any) -> None:
+    size, gates, first = header[at.N_SCHEDULED], header[at.GATE_ROW], header[at.VALIDITY_ROW]
+    for k in range(first - gates):
+        weights = header[at.PARTITION_AT] + k * (size + 1)
+        work[gates + k] = weighted_sum(integers, header[at.Z_AT], floats, weights, size, work)
+    for row in range(gates, first):
+        work[row] = 1.0 / (1.0 + _exp(_clip(0.0 - work[row], -GATE_LIMIT, GATE_LIMIT)))
+    work[first] = 1.0
+    for k in range(first - gates):
+        old = first + integers[header[at.SPLITS_AT] + k]
+        parent, gate = work[old], work[gates + k]
+        work[old], work[first + k + 1] = parent * (1.0 - gate), parent * gate
 
 
-@inner
-def squared_distance(integers: Any, floats: Array, header: Any, regime: int, work: Array, to: int, n: int) -> None:
-    size, z = read(header, at.N_SCHEDULED), read(header, at.Z_AT)
-    for r in range(n):
-        work[to, r] = 0.0
-    if read(header, at.KIND) == at.FULL_GAUSSIANS:
-        for j in range(size):
-            weights = read(header, at.PARTITION_AT) + (regime * size + j) * (padded(size) + 1)
-            weighted_sum(integers, z, floats, weights, size, work, at.SPARE_ROW, n)
-            for r in range(n):
-                work[to, r] += work[at.SPARE_ROW, r] * work[at.SPARE_ROW, r]
-        return
-    for j in range(0, size, 2):
-        centre = read(header, at.PARTITION_AT) + regime * 2 * padded(size) + j
-        metric = centre + padded(size)
-        a, b = read(integers, z + j), read(integers, z + j + 1)
-        ca, cb, ma, mb = floats[centre], floats[centre + 1], floats[metric], floats[metric + 1]
-        for r in range(n):
-            da, db = (work[a, r] - ca) * ma, (work[b, r] - cb) * mb
-            work[to, r] = work[to, r] + da * da + db * db
-
-
-@inner
-def gaussian_validities(integers: Any, floats: Array, header: Any, work: Array, n: int) -> None:
+@spliced
+def _gaussian_validities(integers: Any, floats: Any, header: Any, work: Any) -> None:
     """Distances count from the nearest centre, so that the sum to divide by is at least one."""
-    first, regimes, normalised = read(header, at.VALIDITY_ROW), read(header, at.N_REGIMES), read(header, at.NORMALISED)
-    for m in range(regimes):
-        squared_distance(integers, floats, header, m, work, first + m, n)
-    for r in range(n):
-        work[at.SPARE_ROW, r] = np.inf if normalised else 0.0
-        work[at.SUM_ROW, r] = 0.0
-    for m in range(regimes):
-        for r in range(n):
-            work[at.SPARE_ROW, r] = clip(work[first + m, r], 0.0, work[at.SPARE_ROW, r])
-    for m in range(regimes):
-        for r in range(n):
-            basis = exp(0.5 * (work[at.SPARE_ROW, r] - work[first + m, r]))
-            work[first + m, r] = basis
-            work[at.SUM_ROW, r] += basis
-    if normalised:
-        for r in range(n):
-            work[at.SUM_ROW, r] = 1.0 / work[at.SUM_ROW, r]
-        for m in range(regimes):
-            for r in range(n):
-                work[first + m, r] *= work[at.SUM_ROW, r]
+    size, z, first, end = header[at.N_SCHEDULED], header[at.Z_AT], header[at.VALIDITY_ROW], header[at.END_ROW]
+    position, nearest = header[at.PARTITION_AT], np.inf if header[at.NORMALISED] else 0.0
+    for row in range(first, end):
+        distance = 0.0
+        if header[at.KIND] == at.FULL_GAUSSIANS:
+            for _ in range(size):
+                step = weighted_sum(integers, z, floats, position, size, work)
+                distance, position = distance + step * step, position + size + 1
+        else:
+            for j in range(size):
+                step = floats[position] + floats[position + 1] * work[integers[z + j]]
+                distance, position = distance + step * step, position + 2
+        work[row], nearest = distance, if_below(distance, nearest, distance, nearest)
+    total = 0.0
+    for row in range(first, end):
+        # The floor keeps products of validities clear of the slow subnormal numbers.
+        exponent = 0.5 * (nearest - work[row])
+        basis = _exp(if_below(-300.0, exponent, exponent, -300.0))
+        work[row], total = basis, total + basis
+    if header[at.NORMALISED]:
+        share = 1.0 / total
+        for row in range(first, end):
+            work[row] *= share
 
 
-@inner
-def make_validities(integers: Any, floats: Array, header: Any, work: Array, n: int) -> None:
-    if read(header, at.KIND) == at.TREE:
-        tree_validities(integers, floats, header, work, n)
+@spliced
+def make_validities(integers: Any, floats: Any, header: Any, work: Any) -> None:
+    if header[at.KIND] == at.TREE:
+        _tree_validities(integers, floats, header, work)
     else:
-        gaussian_validities(integers, floats, header, work, n)
+        _gaussian_validities(integers, floats, header, work)
 
 
 @inner
 def coefficients_at(integers: Any, header: Any, regime: int, output: int) -> int:
-    index = regime * read(integers, at.N_OUTPUTS) + output
-    return read(header, at.COEFFICIENTS_AT) + index * (padded(read(header, at.N_TERMS)) + 1)
+    return header[at.COEFFICIENTS_AT] + (regime * integers[at.N_OUTPUTS] + output) * (header[at.N_TERMS] + 1)
 
 
-@inner
-def blend(integers: Any, floats: Array, header: Any, output: int, work: Array, n: int) -> None:
-    """Leaves one output of the member in the sum row."""
-    terms, count, first = read(header, at.TERMS_AT), read(header, at.N_TERMS), read(header, at.VALIDITY_ROW)
-    for r in range(n):
-        work[at.SUM_ROW, r] = 0.0
-    for m in range(read(header, at.N_REGIMES)):
-        weighted_sum(
-            integers, terms, floats, coefficients_at(integers, header, m, output), count, work, at.SPARE_ROW, n
-        )
-        for r in range(n):
-            work[at.SUM_ROW, r] += work[first + m, r] * work[at.SPARE_ROW, r]
+@spliced
+def blend(integers: Any, floats: Any, header: Any, output: int, work: Any) -> Any:
+    """One output of the member."""
+    total = 0.0
+    for m in range(header[at.N_REGIMES]):
+        weights = coefficients_at(integers, header, m, output)
+        local = weighted_sum(integers, header[at.TERMS_AT], floats, weights, header[at.N_TERMS], work)
+        total += work[header[at.VALIDITY_ROW] + m] * local
+    return total
