@@ -5,10 +5,19 @@ from typing import TYPE_CHECKING
 
 # Each public name is imported when it is first used, so that `import lmnet` and `lmnet --help` are instant.
 _HOMES = {
+    "BasisModel": "lmnet.estimators.prior.kinds",
+    "FixedModel": "lmnet.estimators.prior.kinds",
     "HilomotRegressor": "lmnet.estimators.classic",
+    "LHMRegressor": "lmnet.estimators.thesis",
+    "LinearModel": "lmnet.estimators.prior.kinds",
     "LolimotRegressor": "lmnet.estimators.classic",
+    "MRCRegressor": "lmnet.estimators.thesis",
+    "NetworkRegressor": "lmnet.estimators.thesis",
+    "NonlinearModel": "lmnet.estimators.prior.kinds",
     "PolynomialRegressor": "lmnet.estimators.classic",
     "Record": "lmnet.dynamics",
+    "Regime": "lmnet.estimators.prior.kinds",
+    "cross_validation_summary": "lmnet.estimators.cross_validation",
     "load": "lmnet.api",
     "read_table": "lmnet.files.tables",
     "save": "lmnet.api",
@@ -24,6 +33,15 @@ if TYPE_CHECKING:
     from lmnet.estimators.classic import HilomotRegressor as HilomotRegressor
     from lmnet.estimators.classic import LolimotRegressor as LolimotRegressor
     from lmnet.estimators.classic import PolynomialRegressor as PolynomialRegressor
+    from lmnet.estimators.cross_validation import cross_validation_summary as cross_validation_summary
+    from lmnet.estimators.prior.kinds import BasisModel as BasisModel
+    from lmnet.estimators.prior.kinds import FixedModel as FixedModel
+    from lmnet.estimators.prior.kinds import LinearModel as LinearModel
+    from lmnet.estimators.prior.kinds import NonlinearModel as NonlinearModel
+    from lmnet.estimators.prior.kinds import Regime as Regime
+    from lmnet.estimators.thesis import LHMRegressor as LHMRegressor
+    from lmnet.estimators.thesis import MRCRegressor as MRCRegressor
+    from lmnet.estimators.thesis import NetworkRegressor as NetworkRegressor
     from lmnet.files.tables import read_table as read_table
 
     __version__: str

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lmnet.errors import DataError, UnsuitableError
+from lmnet.errors import UnsuitableError
 from lmnet.estimation.regression import Mask
 from lmnet.network import GaussianPartition
 from lmnet.network.arrays import Array
@@ -15,7 +15,6 @@ from lmnet.structure.task import Task
 MAX_REGRESSORS, MAX_QUADRATIC_REGRESSORS = 2000, 30
 # A Gaussian's standard deviation, as a share of its box's width.
 WIDTH = 0.4
-SMOOTHNESS = 0.2, 5.0
 
 
 @dataclass(frozen=True)
@@ -51,10 +50,6 @@ class Prior:
         return GaussianPartition(task.schedule, self.boxes.mean(axis=1), metrics, bounds=self.bounds(task))
 
 
-def or_one_regime(prior: Prior | None, task: Task) -> Prior:
-    return prior or Prior(task.bounds()[None])
-
-
 def form_of(task: Task, local: str | Form) -> Form:
     if isinstance(local, Form):
         return local
@@ -69,10 +64,3 @@ def form_of(task: Task, local: str | Form) -> Form:
 def terms_of(forms: Iterable[Form]) -> Terms:
     """Every term that one of the forms uses, with the constant first."""
     return tuple(dict.fromkeys([(), *(term for form in forms for term in (*form.free, *form.held))]))
-
-
-def checked_smoothness(smoothness: float) -> float:
-    low, high = SMOOTHNESS
-    if not (isinstance(smoothness, int | float | np.number) and low <= smoothness <= high):
-        raise DataError(f"smoothness={smoothness!r} must be a number from {low} to {high:g}.")
-    return float(smoothness)

@@ -2,9 +2,8 @@
 
 from lmnet.network import Growth
 from lmnet.network.arrays import Array
-from lmnet.structure.forms import Local, Prior, checked_smoothness, or_one_regime
 from lmnet.structure.gates import GateSearch
-from lmnet.structure.learning import LOCAL_LEARNING, Learner, Learning
+from lmnet.structure.learning import Learner, Recipe
 from lmnet.structure.leaves import grow_leaves
 from lmnet.structure.task import Task
 from lmnet.structure.tree import Tree
@@ -12,15 +11,9 @@ from lmnet.structure.tree import Tree
 PATIENCE = 5
 
 
-def grow_hilomot(
-    task: Task,
-    local: Local = "linear",
-    smoothness: float = 1.0,
-    learning: Learning = LOCAL_LEARNING,
-    prior: Prior | None = None,
-) -> Growth:
-    tree = OptimisedTree(task, or_one_regime(prior, task), checked_smoothness(smoothness))
-    return grow_leaves(tree, Learner(task, local, learning, tree.own), patience=PATIENCE)
+def grow_hilomot(task: Task, recipe: Recipe) -> Growth:
+    tree = OptimisedTree(task, recipe.start(task), recipe.smoothness)
+    return grow_leaves(tree, Learner(task, recipe, tree.own), patience=PATIENCE)
 
 
 class OptimisedTree(Tree):

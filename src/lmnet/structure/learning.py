@@ -14,7 +14,7 @@ from lmnet.estimation.rows import Block, Rows
 from lmnet.network import Member, Network, Partition, TreePartition
 from lmnet.network.arrays import Array
 from lmnet.structure.active import select, taken
-from lmnet.structure.forms import Form, Local, form_of, terms_of
+from lmnet.structure.forms import Form, Local, Prior, form_of, terms_of
 from lmnet.structure.growth import error_on, on_features
 from lmnet.structure.task import Task
 
@@ -24,7 +24,6 @@ SEARCH_ROWS = 32768
 RIDGE = 1e-2
 # How hard global learning automatically pulls each local model toward its own rows, in the same unit.
 PULL = 3.0
-MAX_JOINT_PARAMETERS = 1500
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,17 @@ class Learning:
     seed: int = 0
 
 
-LOCAL_LEARNING = Learning()
+@dataclass(frozen=True)
+class Recipe:
+    """What every classic method is told, beside its own options."""
+
+    local: Local = "linear"
+    learning: Learning = Learning()
+    smoothness: float = 1.0
+    prior: Prior | None = None
+
+    def start(self, task: Task) -> Prior:
+        return self.prior or Prior(task.bounds()[None])
 
 
 class Estimate(NamedTuple):
@@ -58,29 +67,35 @@ class Estimate(NamedTuple):
 
 class Learner:
     def __init__(
-        self, task: Task, local: Local, options: Learning = LOCAL_LEARNING, own: Mapping[int, Form] | None = None
+        self,
+        task: Task,
+        recipe: Recipe,
+        own: Mapping[int, Form] | None = None,
+        search_rows: int = SEARCH_ROWS,
     ) -> None:
+        local, options = recipe.local, recipe.learning
         pool = [form_of(task, one) for one in (local if isinstance(local, list | tuple) else [local])]
         if not pool:
             raise DataError("local must name at least one type of local model.")
         self.task, self.options, self.own = task, options, own or {}
         self.search_terms, self.terms = terms_of(pool), terms_of([*pool, *self.own.values()])
         self._pool = [form.over(self.terms) for form in pool]
+        self.holds_coefficients = any(form.held for form in (*pool, *self.own.values()))
         self._chooses = len(pool) > 1 or options.select_terms
-        self._simple = not (self._chooses or self.own or options.truncation) and pool[0].free == self.terms
+        self._simple = (
+            not (self._chooses or self.own or self.holds_coefficients or options.truncation)
+            and pool[0].free == self.terms
+        )
         self._simple &= options.ridge is None
         # Whether local learning of all terms, as the search for splits does it, is what was asked for.
         self.plain = self._simple and options.together == 1 and options.active_rows is None
         self._random = np.random.default_rng(options.seed)
         self._known: dict[Hashable, Fit] = {}
-        block = task.rows.sample(SEARCH_ROWS)
+        block = task.rows.sample(SEARCH_ROWS if options.active_rows else search_rows)
         # A sample's rows keep their own weights, so that they count as no more evidence than they are.
         self.block = block._replace(weights=block.weights * (len(block.y) / task.rows.count))
         self.rows = Rows([self.block])
         self.sampled = len(block.y) < task.rows.count
-
-    def most_models(self) -> float:
-        return math.inf if self.options.together else max(1, MAX_JOINT_PARAMETERS // len(self.terms))
 
     def member(self, estimate: Estimate) -> Member:
         coefficients = np.concatenate([fit.coefficients for fit in estimate.fits]).reshape(-1, 1, len(self.terms))
@@ -131,6 +146,9 @@ class Learner:
         if self._simple and not joint:
             return solve(grams, ridge)
         ridges = np.full(len(self.terms), ridge if self.options.ridge is None else self.options.ridge)
+        if self.options.ridge is None:
+            # The user's own basis functions are not centred, so that even a slight ridge would bias them.
+            ridges *= [not term or term[0] in self.task.regressors for term in self.terms]
         if len(ridges) > 1 or self.options.ridge is None:
             ridges[0] = 0.0
         pull = PULL * noise * len(self.terms) if self.options.ridge is None else 0.0

@@ -12,7 +12,7 @@ from lmnet.network.arrays import Array, Indices
 from lmnet.structure import split_kernels as at
 from lmnet.structure.active import draw
 from lmnet.structure.learning import RIDGE, Estimate, Learner
-from lmnet.structure.stages import grow_from
+from lmnet.structure.stages import grow_from, require_fittable
 
 # Splits are compared on the rows where the leaf's validity is above this, and on a sample if those are many.
 NEGLIGIBLE = 1e-2
@@ -136,6 +136,7 @@ class Leaves:
 
 def grow_leaves(splitter: Splitter, learner: Learner, *, patience: int, least_gain: float = 0.0) -> Growth:
     start = splitter.partition()
+    require_fittable(start.n_regimes, learner)
     proposals = _split_worst(Leaves(learner, start), splitter, list(learner.own))
     final = learner.plain and start.n_regimes == 1
     return grow_from(proposals, learner, final=final, patience=patience, least_gain=least_gain)

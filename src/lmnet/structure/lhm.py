@@ -8,9 +8,9 @@ import numpy as np
 from lmnet.network import Growth
 from lmnet.network.arrays import Array
 from lmnet.structure import split_kernels as at
-from lmnet.structure.forms import Local, Prior, checked_smoothness, or_one_regime
+from lmnet.structure.forms import Prior
 from lmnet.structure.gates import GateSearch
-from lmnet.structure.learning import Learner, Learning
+from lmnet.structure.learning import Learner, Recipe
 from lmnet.structure.leaves import Leaves, Region, grow_leaves
 from lmnet.structure.task import Task
 from lmnet.structure.tree import Tree
@@ -35,11 +35,9 @@ class LHMOptions:
     tolerance: float = 0.0
 
 
-def grow_lhm(
-    task: Task, local: Local, smoothness: float, learning: Learning, prior: Prior | None, options: LHMOptions
-) -> Growth:
-    tree = Hierarchy(task, or_one_regime(prior, task), checked_smoothness(smoothness), options, learning.seed)
-    return grow_leaves(tree, Learner(task, local, learning, tree.own), patience=PATIENCE)
+def grow_lhm(task: Task, recipe: Recipe, options: LHMOptions) -> Growth:
+    tree = Hierarchy(task, recipe.start(task), recipe.smoothness, options, recipe.learning.seed)
+    return grow_leaves(tree, Learner(task, recipe, tree.own), patience=PATIENCE)
 
 
 class Hierarchy(Tree):

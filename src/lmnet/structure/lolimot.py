@@ -6,8 +6,8 @@ import numpy as np
 
 from lmnet.network import GaussianPartition, Growth
 from lmnet.network.arrays import Array
-from lmnet.structure.forms import WIDTH, Local, Prior, checked_smoothness, or_one_regime
-from lmnet.structure.learning import LOCAL_LEARNING, Learner, Learning
+from lmnet.structure.forms import WIDTH, Prior
+from lmnet.structure.learning import Learner, Recipe
 from lmnet.structure.leaves import Leaves, Region, grow_leaves
 from lmnet.structure.split_kernels import halve, try_halves
 from lmnet.structure.task import Task
@@ -16,15 +16,9 @@ PATIENCE = 7
 GAIN = 1.0
 
 
-def grow_lolimot(
-    task: Task,
-    local: Local = "linear",
-    smoothness: float = 1.0,
-    learning: Learning = LOCAL_LEARNING,
-    prior: Prior | None = None,
-) -> Growth:
-    prior = or_one_regime(prior, task)
-    boxes, learner = Boxes(task, prior, checked_smoothness(smoothness)), Learner(task, local, learning, prior.own)
+def grow_lolimot(task: Task, recipe: Recipe) -> Growth:
+    prior = recipe.start(task)
+    boxes, learner = Boxes(task, prior, recipe.smoothness), Learner(task, recipe, prior.own)
     # AICc does not count the choice of an axis, and the best of many gains about this much from noise alone.
     least_gain = GAIN * (1 + math.log(len(task.schedule) or 1))
     return grow_leaves(boxes, learner, patience=PATIENCE, least_gain=least_gain)

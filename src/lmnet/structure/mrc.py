@@ -14,11 +14,10 @@ from lmnet.estimation.local import design_of, grams_of, solve
 from lmnet.network import GaussianPartition, Growth
 from lmnet.network.arrays import Array
 from lmnet.structure.active import select
-from lmnet.structure.forms import Local, Prior, checked_smoothness, or_one_regime
 from lmnet.structure.growth import on_features, residuals
-from lmnet.structure.learning import RIDGE, Estimate, Learner, Learning
+from lmnet.structure.learning import RIDGE, Estimate, Learner, Recipe
 from lmnet.structure.overlap import covariance_metrics
-from lmnet.structure.stages import grow_from, most_models
+from lmnet.structure.stages import grow_from, most_models, require_fittable
 from lmnet.structure.task import Task
 
 PATIENCE = 8
@@ -27,6 +26,8 @@ FIRST_WINDOW, SHRINK, DISTANCE, CUTOFF = 0.7, 0.6, math.sqrt(0.5), 4
 # A resolution is used up once every free place is this much less complex than the worst.
 USED_UP = 0.5
 CANDIDATES, SCORED_ROWS = 1024, 1024
+# Every trial fits the whole network, so the search takes fewer rows than that of a tree.
+SEARCH_ROWS = 8192
 MERGES = 3
 POWER = 1.0
 NORM = 1.0
@@ -42,11 +43,11 @@ class MRCOptions:
     prune: bool = True
 
 
-def grow_mrc(
-    task: Task, local: Local, smoothness: float, learning: Learning, prior: Prior | None, options: MRCOptions
-) -> Growth:
-    learner = Learner(task, local, learning, prior.own if prior else None)
-    construction = Construction(learner, prior, checked_smoothness(smoothness), options)
+def grow_mrc(task: Task, recipe: Recipe, options: MRCOptions) -> Growth:
+    start = recipe.start(task)
+    learner = Learner(task, recipe, start.own, SEARCH_ROWS)
+    require_fittable(len(start.boxes), learner)
+    construction = Construction(learner, recipe, options)
     return grow_from(construction.improvements(), learner, final=True, patience=PATIENCE)
 
 
@@ -60,10 +61,10 @@ class State(NamedTuple):
 class Construction:
     """Given regimes come first, keep their shape and are never pruned."""
 
-    def __init__(self, learner: Learner, prior: Prior | None, smoothness: float, options: MRCOptions) -> None:
-        task, block = learner.task, learner.block
+    def __init__(self, learner: Learner, recipe: Recipe, options: MRCOptions) -> None:
+        task, block, prior, smoothness = learner.task, learner.block, recipe.prior, recipe.smoothness
         self._learner, self._smoothness, self._options = learner, smoothness, options
-        self._start = or_one_regime(prior, task).gaussians(task, smoothness)
+        self._start = recipe.start(task).gaussians(task, smoothness)
         self._given = 0 if prior is None else len(prior.boxes)
         self._z, self._random = block.features[task.schedule].T, np.random.default_rng(learner.options.seed)
         self._min_rows = len(learner.search_terms) if options.min_rows is None else options.min_rows

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from lmnet.errors import DataError
 from lmnet.estimation.criteria import ERROR_FLOOR, aicc
 from lmnet.network import Growth, Member, Stage
 from lmnet.structure.growth import grow
@@ -12,11 +13,35 @@ from lmnet.structure.spread import with_spread
 from lmnet.structure.task import Task
 
 # Growth ends here unless `max_models` asks for more.
-DEFAULT_MAX_MODELS = 200
+DEFAULT_MAX_MODELS, DEFAULT_JOINT_PARAMETERS = 200, 600
+# Fitting together takes time with the cube of the parameters.
+MAX_JOINT_PARAMETERS, MAX_GIVEN_MODELS = 3000, 3000
 
 
 def most_models(learner: Learner) -> int:
-    return int(min(learner.task.max_models or DEFAULT_MAX_MODELS, learner.most_models()))
+    asked = learner.task.max_models
+    joint = _most_together(learner, MAX_JOINT_PARAMETERS if asked else DEFAULT_JOINT_PARAMETERS)
+    return int(min(asked or DEFAULT_MAX_MODELS, joint))
+
+
+def require_fittable(count: int, learner: Learner) -> None:
+    """Checks a number of regimes that the user has set."""
+    if count > (learner.task.max_models or math.inf):
+        raise DataError(
+            f"max_models={learner.task.max_models} is below the {count:,} regimes that the network starts with."
+        )
+    if count > MAX_GIVEN_MODELS:
+        raise DataError(f"The network would have {count:,} regimes, and the limit is {MAX_GIVEN_MODELS:,}.")
+    if count > _most_together(learner, MAX_JOINT_PARAMETERS):
+        raise DataError(
+            f"Global learning fits at most {MAX_JOINT_PARAMETERS:,} parameters, and {count:,} local models have "
+            f"{count * len(learner.terms):,}. Use learning='local', or fewer regimes or terms."
+        )
+
+
+def _most_together(learner: Learner, parameters: int) -> float:
+    most = max(1, parameters // len(learner.terms))
+    return math.inf if (learner.options.together or math.inf) <= most else most
 
 
 def grow_from(
@@ -27,7 +52,7 @@ def grow_from(
     Growth also ends once `patience` stages have together lowered AICc by less than `least_gain` each.
     """
     task = replace(learner.task, max_models=most_models(learner))
-    if learner.sampled:
+    if learner.sampled or not (final or learner.options.together):
         proposals = _thinned(proposals, most_models(learner))
     if learner.sampled or not final:
         proposals = (_learned(proposal, learner) for proposal in proposals)
@@ -59,7 +84,7 @@ def grow_estimates(
 
 
 def _thinned(proposals: Iterable[Estimate], most: int) -> Iterator[Estimate]:
-    """Every size up to ten, then steps of a tenth, since each stage costs two passes over all rows."""
+    """Every size up to ten, then steps of a tenth, since each stage costs a global fit or two passes over all rows."""
     due, skipped = 0, None
     for proposal in proposals:
         size, skipped = proposal.partition.n_regimes, proposal
