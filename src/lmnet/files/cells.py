@@ -35,7 +35,8 @@ _UNIT_WORDS = (
     r"[pnuµμmcdhkMG]?(?:m|g|s|l|L|A|V|W|Wh|Ah|VA|J|N|Nm|Pa|Hz|F|H|T|K|S|bar|Bar|mol|rad|[Oo]hm)[23]?"
     r"|(?i:rpm|upm|rps|ppm|ppb|pct|percent|deg ?(?:[cfk]|ca)?|degrees?|grad ?(?:c|kw)?|celsius|kelvin|min|sec|hrs?"
     r"|h|d|t|c|seconds?|minutes?|hours?|days?|years?|psi[ag]?|bar[ag]|atm|torr|mmhg|db[a]?|hp|ps|mph|kph|kmh|nm|kw"
-    r"|lbs?|lbf|ft|in|inch|gal|gpm|cfm|volts?|amps?|watts?|counts?|fsn|eur|usd|a\.u\.)"
+    r"|lbs?|lbf|ft|in|inch|gal|gpm|cfm|volts?|amps?|watts?|counts?|fsn|eur|usd|a\.u\."
+    r"|[um]sec|cp|cst|ntu|kcal|btu|tons?|scfm|sccm|lpm|lux|revs?)"
 )
 UNIT = rf"(?:{_UNIT_WORDS}|1(?=/))(?:[/*·.^ ]\(?(?:-?\d|[^\W\d]{{1,6}}\d?)\)?)*|[^\s\d]{{0,5}}[%‰°℃Ω€$£][^\s\d]{{0,6}}"
 _UNIT = re.compile(rf"{UNIT}|\[.*\]|\(.*\)")
@@ -50,7 +51,7 @@ DATE = (
     rf"|\d\d?\.?[- /]?{_MONTH}\.?[- /,]*(?:\d{{4}}|\d\d)|{_MONTH}\.? +\d\d?,? (?:[\d:]+ )?\d{{4}})"
     r"(?:(?:[T_]|,? +)\d\d?[:.-]\d\d.*)?$"
 )
-CLOCK = r"(?i)^\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]m)?$"
+CLOCK = r"(?i)^\d{1,6}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]m)?$"
 
 
 class Kind(Enum):

@@ -69,7 +69,7 @@ def _separator(lines: list[str], decimal: str | None) -> str:
         text = "\n".join(
             line[:5000] for line in [*lines[:1], *sample[-15:]] if any(mark in line for mark in candidates)
         )
-        dialect = clevercsv.Detector().detect(text, delimiters=candidates)
+        dialect = clevercsv.Detector().detect(text.replace("\0", ""), delimiters=candidates)
         if dialect is None or not dialect.delimiter:
             raise DataError(f"The separator between columns is unclear. Name it, such as {option('separator', ';')}.")
         return dialect.delimiter

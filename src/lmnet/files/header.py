@@ -65,6 +65,11 @@ def find_header(lines: list[Line], separator: str | None, options: ReadOptions) 
         return Header(None, None, (first or plain[0]).number, numeric)
     if first is None:
         return _given_header(lines, plain[0].number, numeric)
+    # A setting such as "Delta_X, 0.1, 0.1" looks like data, but for its label and the names below it.
+    clean = next((line for line in lines if is_data(line) and not line.count(Kind.WORD, numeric)), first)
+    between = [line for line in lines if first.number < line.number < clean.number]
+    if any(len({line.cells[c] for c in numeric if line.kinds[c] is Kind.WORD}) == len(numeric) for line in between):
+        first = clean
 
     def could_be_names(line: Line) -> bool:
         wide = 2 * line.width > len(used) or line.width >= len(used) - 1

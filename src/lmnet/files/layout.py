@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lmnet.errors import DataError
@@ -40,6 +41,7 @@ def cut_table(grid: Grid, options: ReadOptions) -> RawTable:
         skipped = rows[-1] - rows[0] + 1 - len(rows)
         notes.append(f"Empty rows among the data were skipped: {skipped:,}, from row {rows[gaps[0]] + 2}.")
     rows = _without_comments(grid, rows, header, options, notes)
+    rows = _without_repeated_header(grid, rows, header, notes)
     rows = _without_footer(grid, rows, header, options, notes)
     if not len(rows):
         raise DataError("The table has no data rows.")
@@ -91,6 +93,21 @@ def _without_comments(grid: Grid, rows: Rows, header: Header, options: ReadOptio
             f"Rows that are marked as comments were left out: {len(commented_out)}, from row {commented_out[0]}."
         )
     return rows[~np.isin(rows, [line.number - 1 for line in comments])] if comments else rows
+
+
+def _without_repeated_header(grid: Grid, rows: Rows, header: Header, notes: list[str]) -> Rows:
+    """Joined files, and loggers that start again, repeat the names and units."""
+    for line in filter(None, (header.names, header.units) if len(header.numeric) > 1 else ()):
+        same = np.ones(len(grid.columns[0]), bool)
+        for column, cell in zip(grid.columns, line.cells, strict=True):
+            if cell and same[rows].any():
+                same &= mask(pc.equal(column, cell))
+        if len(repeats := rows[same[rows]]) and Kind.WORD in line.kinds:
+            notes.append(
+                f"Rows that repeat row {line.number} were left out: {len(repeats)}, from row {repeats[0] + 1}."
+            )
+            rows = rows[~same[rows]]
+    return rows
 
 
 def _without_footer(grid: Grid, rows: Rows, header: Header, options: ReadOptions, notes: list[str]) -> Rows:

@@ -53,7 +53,8 @@ def parse_dates(cells: pa.Array, name: str, dayfirst: bool | None) -> pd.Series:
         for spelling in ("ISO8601", guess_datetime_format(text.dropna().iloc[0]), "mixed"):
             unread = text[stamps.isna()].dropna()
             if spelling and len(unread):
-                stamps = stamps.fillna(pd.to_datetime(unread, format=spelling, errors="coerce", utc=True))
+                read = pd.to_datetime(unread, format=spelling, errors="coerce", utc=True)
+                stamps = stamps.fillna(read[read.dt.year.between(pd.Timestamp.min.year + 1, pd.Timestamp.max.year - 1)])
     return stamps if matches(cells, _ZONE).any() else stamps.dt.tz_localize(None)
 
 
