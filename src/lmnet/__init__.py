@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 _HOMES = {
     "BasisModel": "lmnet.estimators.prior.kinds",
     "FixedModel": "lmnet.estimators.prior.kinds",
+    "CommitteeRegressor": "lmnet.estimators.refined",
+    "LMNRegressor": "lmnet.estimators.refined",
     "HilomotRegressor": "lmnet.estimators.classic",
     "LHMRegressor": "lmnet.estimators.thesis",
     "LinearModel": "lmnet.estimators.prior.kinds",
@@ -16,11 +18,18 @@ _HOMES = {
     "NonlinearModel": "lmnet.estimators.prior.kinds",
     "PolynomialRegressor": "lmnet.estimators.classic",
     "Record": "lmnet.dynamics",
+    "DynamicCommittee": "lmnet.estimators.state_space",
+    "NARX": "lmnet.estimators.narx",
+    "StateSpace": "lmnet.estimators.state_space",
+    "identify": "lmnet.estimators.identification",
     "Regime": "lmnet.estimators.prior.kinds",
     "cross_validation_summary": "lmnet.estimators.cross_validation",
+    "export": "lmnet.exporters.writing",
     "load": "lmnet.api",
     "read_table": "lmnet.files.tables",
     "save": "lmnet.api",
+    "to_casadi": "lmnet.exporters.symbolic",
+    "to_control": "lmnet.exporters.io_system",
     "train": "lmnet.api",
 }
 __all__ = sorted(_HOMES)
@@ -42,6 +51,15 @@ if TYPE_CHECKING:
     from lmnet.estimators.thesis import LHMRegressor as LHMRegressor
     from lmnet.estimators.thesis import MRCRegressor as MRCRegressor
     from lmnet.estimators.thesis import NetworkRegressor as NetworkRegressor
+    from lmnet.estimators.identification import identify as identify
+    from lmnet.estimators.narx import NARX as NARX
+    from lmnet.estimators.state_space import DynamicCommittee as DynamicCommittee
+    from lmnet.estimators.state_space import StateSpace as StateSpace
+    from lmnet.estimators.refined import CommitteeRegressor as CommitteeRegressor
+    from lmnet.estimators.refined import LMNRegressor as LMNRegressor
+    from lmnet.exporters.io_system import to_control as to_control
+    from lmnet.exporters.symbolic import to_casadi as to_casadi
+    from lmnet.exporters.writing import export as export
     from lmnet.files.tables import read_table as read_table
 
     __version__: str
