@@ -15,11 +15,14 @@ from lmnet.analysis.importance import importances
 from lmnet.analysis.local_models import local_model_table
 from lmnet.analysis.regimes import with_regimes
 from lmnet.errors import DataError
+from lmnet.estimators.cluster.data import data_on_dask
+from lmnet.estimators.cluster.predict import predict_on_dask
 from lmnet.estimators.coding import apply_coding, listed, position_of
 from lmnet.estimators.data import Data
 from lmnet.estimators.job import Job
 from lmnet.estimators.options import Columns, columns_option, count_option, deadline_of, plain, seed_of
-from lmnet.estimators.parallel import Cancellation, in_parallel, serial_blas, thread_count
+from lmnet.estimators.parallel import Callback, Cancellation, in_parallel, in_this_process, is_dask, serial_blas, thread_count
+from lmnet.estimators.trust import Trusted, with_trust
 from lmnet.network import Growth, Model, Network, Output
 from lmnet.network.arrays import Array
 from lmnet.structure.task import Task
@@ -28,7 +31,7 @@ _FLOAT = np.dtype(np.float64)
 _FEW_ROWS = 4096
 
 
-class BaseRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class BaseRegressor(Trusted, MultiOutputMixin, RegressorMixin, BaseEstimator):
     """A subclass writes `__init__` and `_grow`. Shared options that its `__init__` lacks have these values."""
 
     max_models: int | None = None
@@ -60,10 +63,11 @@ class BaseRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         `validation=(X, y)` chooses the size by the error on those rows. `groups` labels each row's sweep or run,
         and whatever is held out is then whole groups.
         """
-        data = Data.of(X, y, sample_weight, groups)
+        deadline = deadline_of(self.time_limit)
+        data = (data_on_dask if is_dask(X) else Data.of)(X, y, sample_weight, groups)
         if validation is not None and not (isinstance(validation, tuple | list) and len(validation) == 2):
             raise DataError("validation must be a pair (X, y).")
-        return self._fit(data, None if validation is None else data.like(*validation), deadline_of(self.time_limit))
+        return self._fit(data, None if validation is None else data.like(*validation), deadline)
 
     def _fit(
         self,
@@ -89,17 +93,17 @@ class BaseRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             columns_option("regressors", self.regressors, data.inputs),
             count_option("max_models", self.max_models),
             deadline,
-            report,
+            Callback(report),
         )
         options = self._saved_options()
         if options.get("random_state") is not None:
             options["random_state"] = job.seed
         # A user's subclass is saved as the class of ours that it extends.
         method = next(kind.__name__ for kind in type(self).__mro__ if kind.__module__.startswith("lmnet."))
-        with serial_blas(), Cancellation() as cancellation:
+        with serial_blas(), in_this_process(data.whole is not None), Cancellation() as cancellation:
             outputs = tuple(in_parallel(self._fit_output, job.for_outputs(), job.threads))
             model = Model(data.inputs, outputs, method, options, data.named_inputs, data.output_columns)
-            self.model_ = self._finish(model, job)
+            self.model_ = with_trust(self._finish(model, job), job)
         return self
 
     def _fit_output(self, job: Job) -> Output:
@@ -157,14 +161,18 @@ class BaseRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         shares = np.sum([output.importances for output in self.model_.outputs], axis=0)
         return shares / (shares.sum() or 1.0)
 
-    def predict(self, X: Any) -> Array:
-        """(rows,), or (rows, outputs) if y had columns."""
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """(rows,), or (rows, outputs) if y had columns. `return_std` adds a new measurement's standard deviation."""
+        if return_std:
+            return self._with_deviation(X)
         network = self._direct
         if network is not None and type(X) is np.ndarray and X.dtype is _FLOAT:
             try:
                 return network.predict(X, 1 if X.size < _FEW_ROWS else thread_count(self.n_jobs)).ravel()
             except DataError:
                 pass  # The checks below name the cause.
+        if is_dask(X):
+            return predict_on_dask(self.model_, X, type(self).__name__)
         X = self.encode(X)
         predictions = self.model_.predict(X, thread_count(self.n_jobs))
         return predictions if self.model_.output_columns else predictions.ravel()

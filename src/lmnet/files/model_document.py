@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from lmnet import network
 from lmnet.dynamics.model import DynamicModel
 from lmnet.errors import ModelFileError
+from lmnet.network import statistics
 
 # Only these are ever built from a file. A field added later needs a default, so that older files still open.
 TYPES: dict[str, type] = {
@@ -33,6 +34,10 @@ TYPES: dict[str, type] = {
         network.UserModel,
         network.Variable,
         network.Warp,
+        statistics.Accuracy,
+        statistics.Domain,
+        statistics.Noise,
+        statistics.View,
     )
 }
 POOLS = {"float64": "<f8", "float32": "<f4", "int64": "<i8"}

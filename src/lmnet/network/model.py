@@ -9,6 +9,7 @@ from lmnet.errors import DataError
 from lmnet.network.arrays import Array, freeze, require
 from lmnet.network.member import Member
 from lmnet.network.network import Network
+from lmnet.network.statistics import Accuracy, Domain, deferred
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +92,8 @@ class Output:
     growths: tuple[Growth, ...]
     importances: Array  # Each input's share of the model's variation.
     regimes: Regimes | None = None  # Those of the fitted size, whichever size the network is at.
+    accuracy: Accuracy | None = deferred()
+    fitted: "Output | None" = None  # At another size than the fitted one: the output whose accuracy is known.
 
     def __post_init__(self) -> None:
         freeze(self, "importances", float, (self.network.n_inputs,))
@@ -98,9 +101,12 @@ class Output:
         require(len(self.growths) == len(self.network.members), "each member needs its growth")
 
     def at_size(self, size: int) -> "Output":
-        growths = tuple(growth.at_size(size) for growth in self.growths)
+        fitted = self.fitted or self
+        growths = tuple(growth.at_size(size) for growth in fitted.growths)
+        if growths == fitted.growths:
+            return fitted
         network = replace(self.network, members=tuple(growth.stage.member for growth in growths))
-        return replace(self, network=network, growths=growths)
+        return replace(self, network=network, growths=growths, accuracy=None, fitted=fitted)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +117,7 @@ class Model:
     options: dict[str, Any] = field(default_factory=dict)
     named_inputs: bool = True  # False if the names were made up for an array.
     output_columns: bool = False  # True if the target had columns, so that predictions have them too.
+    domain: Domain | None = deferred()
 
     def __post_init__(self) -> None:
         require(self.outputs, "a model needs an output")

@@ -1,0 +1,110 @@
+"""What a model keeps of its training data, to say where it can be trusted and to go on learning."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lmnet.network.arrays import Array, freeze, require
+
+
+class _Deferred:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        if instance is None:
+            return None
+        value = vars(instance)[self._name]
+        if isinstance(value, partial):
+            value = vars(instance)[self._name] = value()
+        return value
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        vars(instance)[self._name] = value
+
+
+def deferred() -> Any:
+    """A dataclass field, None by default, that may be given as a `functools.partial` to call when it is first read.
+
+    Most fits, such as those of a cross-validation, are never asked for their statistics.
+    """
+    return _Deferred()
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Balls that cover the data as it looks under a projection."""
+
+    projection: Array  # (axes, inputs)
+    centres: Array  # (balls, axes)
+    radii: Array
+
+    def __post_init__(self) -> None:
+        freeze(self, "projection", float, (None, None))
+        freeze(self, "centres", np.float32, (None, len(self.projection)))
+        freeze(self, "radii", np.float32, (len(self.centres),))
+        require(len(self.radii) and np.all(self.radii > 0), "a view needs balls with a radius")
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """Where the training data lies. With `u = (x − middle) / half`, a row's score is the largest of
+
+        |u[j]|                                             for each input: its range
+        |slab[0] + slab[1:] · u|                           for each slab: a correlation
+        min over k of ‖projection @ u − centres[k]‖ / radii[k]    for each view: holes and curved shapes
+
+    and it is outside if that is above 1.
+    """
+
+    middle: Array
+    half: Array
+    slabs: Array
+    views: tuple[View, ...]
+
+    def __post_init__(self) -> None:
+        freeze(self, "middle", float, (None,))
+        freeze(self, "half", float, self.middle.shape)
+        freeze(self, "slabs", float, (None, len(self.middle) + 1))
+        require(np.all(self.half > 0), "an input's range has no width")
+        require(all(view.projection.shape[1] == len(self.middle) for view in self.views), "a view has other inputs")
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """The size of held-out errors, in units of the network's scale.
+
+    Its logarithm is `[1, validity] · by_regime` plus a broken line of each of `columns`; −1 is the scaled prediction.
+    """
+
+    columns: tuple[int, ...]
+    knots: Array  # (columns, some)
+    heights: Array
+    by_regime: Array
+
+    def __post_init__(self) -> None:
+        freeze(self, "knots", float, (len(self.columns), None))
+        freeze(self, "heights", float, self.knots.shape)
+        freeze(self, "by_regime", float, (None,))
+
+
+@dataclass(frozen=True, eq=False)
+class Accuracy:
+    """How far an output's predictions are off on rows that it has not seen.
+
+    An error's standard deviation is `scale · noise(x) · sqrt(1 + leverage(x))`. A member's leverage is the variance
+    that its growth's spread gives the prediction, times its entry of `leverage_factors`.
+    """
+
+    noise: Noise
+    leverage_factors: Array
+    quantiles: Array  # Of an error's size over its standard deviation, evenly spaced in −log(1 − probability).
+    by_node: Array  # (nodes, statistics): each member's nodes in turn, as in analysis/local_errors.py.
+
+    def __post_init__(self) -> None:
+        freeze(self, "leverage_factors", float, (None,))
+        freeze(self, "quantiles", float, (None,))
+        freeze(self, "by_node", np.float32, (None, 6))
+        require(len(self.quantiles) > 1, "the errors have no quantiles")
