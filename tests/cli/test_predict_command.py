@@ -55,6 +55,20 @@ def test_rows_with_missing_inputs_keep_their_place(lmnet_cli, case):
     assert "2 of 6 rows" in done.err
 
 
+def test_intervals_and_rows_outside_the_data(lmnet_cli, case, fitted):
+    X, _ = case
+    assert "Outside" not in lmnet_cli("predict", "m.lmn", "new.csv").err
+    X.loc[0, "load"], X.loc[3, "Speed"] = np.nan, 50
+    X.to_csv("new.csv", index=False)
+    done = lmnet_cli("predict", "m.lmn", "new.csv", "--interval", "0.8", "--extrapolation")
+    assert "1 of 6 rows; the first is data row 4" in done.err
+    written = pd.read_csv(io.StringIO(done.out))
+    assert list(written) == ["nox", "nox_lower", "nox_upper", "extrapolation"]
+    assert written.loc[0].isna().all()
+    np.testing.assert_allclose(written.iloc[1:, 1:3].T, fitted[0].predict_interval(X[1:], 0.8))
+    assert (written["extrapolation"] > 1).tolist() == [False, False, False, True, False, False]
+
+
 def test_kept_columns_stay_text(lmnet_cli, case):
     X, _ = case
     X.assign(id=["007", "=1+1", "c", "d", "e", "f"], nox=1.5).to_csv("new.csv", index=False)
@@ -71,6 +85,7 @@ def test_kept_columns_stay_text(lmnet_cli, case):
         ("speed,load,gear\n1,2,low\n1,2,reverse\n", "'reverse' in data row 2"),
         ("speed,load,gear\n1,2,low\n1,oops,low\n1,3,low\n", "Row 3 of column 'load'"),
         ("speed,load,gear\n1,oops,low\n", "'oops'"),
+        ("speed,load,gear\n1,,low\n2,,low\n", "'load' is empty"),
     ],
 )
 def test_a_mistake_is_one_message_and_the_old_output_survives(lmnet_cli, case, tmp_path, content, message):
@@ -90,6 +105,7 @@ def test_a_mistake_is_one_message_and_the_old_output_survives(lmnet_cli, case, t
         (["m.lmn", "new.csv", "-o", "./new.csv"], "would overwrite"),
         (["m.lmn", "new.csv", "-o", "m.lmn"], "would overwrite"),
         (["m.lmn", "new.csv", "-o", "absent/out.csv"], "does not exist"),
+        (["m.lmn", "new.csv", "--interval", "90"], "between 0 and 1"),
         (["m.lmn", "new.csv", "-o", "."], "is a folder"),
     ],
 )

@@ -141,8 +141,9 @@ def _resolve(choice: Choice, frame: pd.DataFrame) -> list[str]:
 
 
 def _default_target(frame: pd.DataFrame, free: list[str], reasons: dict[str, str]) -> str:
-    if free and free[-1] == frame.columns[-1] and frame[free[-1]].count() == 0:
-        raise DataError(f"The last column, {free[-1]!r}, would be the target, but it is empty. Name the target.")
+    last = frame.columns[-1]
+    if last in free and frame[last].count() == 0 and not re.fullmatch(_REMARK, _words(last)):
+        raise DataError(f"The last column, {last!r}, would be the target, but it is empty. Name the target.")
     for name in reversed(free):
         if name not in reasons and _is_numeric(frame[name]):
             return name

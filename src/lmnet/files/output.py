@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TextIO
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from lmnet.errors import DataError
 from lmnet.files.atomic import atomic_path
@@ -14,7 +16,9 @@ from lmnet.files.atomic import atomic_path
 _UNWRITTEN_FORMATS = {".xls", ".xlsm", ".xlsb", ".ods", ".mat", ".mf4", ".mdf", ".lmn", ".gz", ".json", ".html"}
 _FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?|[-+]")
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 _SHEET_ROWS = 1_048_575
+_BLOCK_ROWS = 100_000
 
 
 def check_table_path(path: str | os.PathLike[str]) -> None:
@@ -42,20 +46,27 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str] | None = None)
 
 
 def _write_text(frame: pd.DataFrame, file: TextIO, separator: str) -> None:
-    columns = [
-        column if column.dtype.kind in "biufmM" else column.astype(object).map(_inert) for _, column in frame.items()
-    ]
-    safe = pd.concat(columns, axis="columns")
-    safe.to_csv(file, sep=separator, index=False, header=[_inert(name) for name in frame.columns], lineterminator="\n")
+    """Arrow spells numbers ten times as fast as pandas, but its own writer quotes either all text or none."""
+    file.write(separator.join(_inert(name) for name in frame.columns) + "\n")
+    for first in range(0, len(frame), _BLOCK_ROWS):
+        columns = [_cells(column) for _, column in frame.iloc[first : first + _BLOCK_ROWS].items()]
+        lines = pc.binary_join_element_wise(*columns, separator, null_handling="replace")
+        # Most readers would skip a blank line, and shift the rows below it.
+        file.write("\n".join(line or '""' for line in lines.to_pylist()) + "\n")
 
 
-def _inert(cell: object) -> object:
+def _cells(column: pd.Series) -> pa.Array:
+    if column.dtype.kind in "iuf":
+        return pa.array(column).cast(pa.string())
+    return pa.array(column.astype(object).map(_inert, na_action="ignore"), pa.string(), from_pandas=True)
+
+
+def _inert(cell: object) -> str:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if not isinstance(cell, str):
-        return cell
-    # The csv module quotes only the line end that it writes, and a bare CR would start a new row.
-    text = cell.replace("\r\n", "\n").replace("\r", "\n")
-    return "'" + text if _FORMULA_START.match(cell) and not _NUMBER.fullmatch(cell) else text
+    text = str(cell)
+    if isinstance(cell, str) and _FORMULA_START.match(text) and not _NUMBER.fullmatch(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
