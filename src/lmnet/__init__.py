@@ -26,10 +26,12 @@ _HOMES = {
     "cross_validation_summary": "lmnet.estimators.cross_validation",
     "export": "lmnet.exporters.writing",
     "load": "lmnet.api",
+    "optimize": "lmnet.estimators.planning",
     "read_table": "lmnet.files.tables",
     "save": "lmnet.api",
     "to_casadi": "lmnet.exporters.symbolic",
     "to_control": "lmnet.exporters.io_system",
+    "suggest": "lmnet.estimators.planning",
     "train": "lmnet.api",
 }
 __all__ = sorted(_HOMES)
@@ -60,6 +62,8 @@ if TYPE_CHECKING:
     from lmnet.exporters.io_system import to_control as to_control
     from lmnet.exporters.symbolic import to_casadi as to_casadi
     from lmnet.exporters.writing import export as export
+    from lmnet.estimators.planning import optimize as optimize
+    from lmnet.estimators.planning import suggest as suggest
     from lmnet.files.tables import read_table as read_table
 
     __version__: str

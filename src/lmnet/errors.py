@@ -1,6 +1,7 @@
 """Errors that a user can mend. The command line prints these as one message, with no traceback."""
 
 import importlib
+from collections.abc import Sequence
 from types import ModuleType
 
 
@@ -14,6 +15,18 @@ class DataError(LmnetError, ValueError):
 
 class UnsuitableError(DataError):
     """A method that does not suit this data. `train` and `identify` skip it and give the reason."""
+
+
+class InfeasibleError(DataError):
+    """Limits that no setting can meet together."""
+
+    def __init__(self, message: str, limits: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.limits = tuple(limits)
+
+
+class InfeasibleWarning(UserWarning):
+    """A calibration map that misses a limit at some of its nodes."""
 
 
 class ModelFileError(LmnetError, ValueError):

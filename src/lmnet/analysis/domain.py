@@ -25,18 +25,24 @@ def extrapolation(domain: Domain, X: Array) -> Array:
     return scores
 
 
-def parts(domain: Domain, X: Array) -> tuple[Array, Array]:
-    """The scores of the slabs and views, (rows, parts), and their gradients, (rows, parts, inputs)."""
-    u = scaled(domain, X)
+def parts(domain: Domain, X: Array, slopes: bool) -> tuple[Array, Array]:
+    """The scores of the ranges together, each slab and each view, (rows, parts), and if asked for their gradients."""
+    u, first = scaled(domain, X), 1 + len(domain.slabs)
+    scores = np.empty((len(X), first + len(domain.views)))
+    gradients = np.zeros((*scores.shape, X.shape[1] if slopes else 0))
     across = domain.slabs[:, 0] + u @ domain.slabs[:, 1:].T
-    scores, slopes = [np.abs(across)], [np.sign(across)[:, :, None] * domain.slabs[:, 1:]]
-    for view in domain.views:
+    scores[:, 0], scores[:, 1:first] = np.abs(u).max(axis=1), np.abs(across)
+    for part, view in enumerate(domain.views, first):
         points = view.projection @ u.T
-        score, ball = nearest(points, view.centres, view.radii)
-        away = (points.T - view.centres[ball]) / (np.maximum(score, 1e-12) * view.radii[ball] ** 2)[:, None]
-        scores.append(score[:, None])
-        slopes.append((away @ view.projection)[:, None])
-    return np.hstack(scores), np.concatenate(slopes, axis=1) / domain.half
+        scores[:, part], ball = nearest(points, view.centres, view.radii)
+        if slopes:
+            sizes = np.maximum(scores[:, part], 1e-12) * view.radii[ball] ** 2
+            gradients[:, part] = (points.T - view.centres[ball]) @ view.projection / sizes[:, None]
+    if slopes:
+        gradients[:, 0] = np.sign(u) * (np.abs(u) == scores[:, :1])
+        gradients[:, 1:first] = np.sign(across)[:, :, None] * domain.slabs[:, 1:]
+        gradients /= domain.half
+    return scores, gradients
 
 
 def scaled(domain: Domain, X: Array) -> Array:
