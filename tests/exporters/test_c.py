@@ -41,7 +41,7 @@ class Compiled:
         return state
 
     def bounds(self):
-        return np.array([float(re.search(r"up to ([-+.e\d]*\d)", note)[1]) for note in self.export.notes])
+        return np.array([float(re.search(r"up to ([-+.e\d]*\d)", note)[1]) for note in self.export.notes if "float" in note])
 
 
 def test_static_models(static, tmp_path):
@@ -63,12 +63,12 @@ def test_static_models_in_float(static, tmp_path):
 
 
 def test_dynamic_models(dynamic, tmp_path):
-    code, (u, y) = Compiled(dynamic, tmp_path), inputs_and_run(dynamic)
+    code, (u, y) = Compiled(dynamic, tmp_path, state=dynamic.initial_state), inputs_and_run(dynamic)
     assert_same(code.run("step", u, code.state()), y)
 
 
 def test_dynamic_models_in_float(dynamic, tmp_path):
-    code, (u, y) = Compiled(dynamic, tmp_path, "float"), inputs_and_run(dynamic)
+    code, (u, y) = Compiled(dynamic, tmp_path, "float", state=dynamic.initial_state), inputs_and_run(dynamic)
     errors = np.abs(code.run("step", u, code.state()) - y)
     assert np.all(errors[:30] <= code.bounds()) and errors.max() < 1e-4
 
@@ -84,7 +84,7 @@ def test_two_models_link_into_one_cpp_program(tmp_path):
     cases = static_cases()
     lmnet.export(cases["constant"], tmp_path / "a.c")
     lmnet.export(cases["committee"], tmp_path / "b.c", precision="float")
-    main = "int main() { a_real x[A_N_INPUTS] = {0}, y[1]; return a_predict(x, y) || y[0] != 2.5 || !B_IN_TIME; }"
+    main = "int main() { a_real x[A_N_INPUTS] = {0}, y[1]; return a_predict(x, y) || y[0] != 2.5 || B_IN_TIME != 2; }"
     (tmp_path / "main.cpp").write_text(f'#include "a.h"\n#include "b.h"\n{main}\n')
     subprocess.run(
         "gcc -c a.c b.c && g++ -Wall -Werror main.cpp a.o b.o && ./a.out", shell=True, cwd=tmp_path, check=True

@@ -44,7 +44,7 @@ def test_static_models(tmp_path):
 def test_dynamic_models_in_two_parts_and_as_a_simulink_block(tmp_path):
     cases, script = dynamic_cases(), []
     for name, model in cases.items():
-        lmnet.export(model, tmp_path / f"{name}_model.m")
+        lmnet.export(model, tmp_path / f"{name}_model.m", state=model.initial_state)
         script.append(f"[a, s] = {name}_model(u_{name}(1:7, :)); y_{name} = [a; {name}_model(u_{name}(8:end, :), s)]")
     block = (tmp_path / "narx_model.m").read_text().split("sample time:\n")[1].splitlines()[:3]
     (tmp_path / "block.m").write_text("\n".join(["function y = block(u)", *(line[1:] for line in block), "end"]))

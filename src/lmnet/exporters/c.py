@@ -10,7 +10,7 @@ from lmnet.exporters.c_text import array, comment, helpers_for, literal, loop
 from lmnet.exporters.expressions import Routine, Value
 from lmnet.exporters.program import Dynamics, Program
 from lmnet.exporters.spelling import routines_of
-from lmnet.exporters.text import SIGNATURE, about, distinct, identifier, indented, title
+from lmnet.exporters.text import about, distinct, identifier, indented, is_signed, title
 from lmnet.files.atomic import atomic_path
 from lmnet.network import Variable
 
@@ -19,7 +19,7 @@ def write_c(program: Program, path: Path, notes: Sequence[str]) -> tuple[Path, .
     header_path = path.with_suffix(".h")
     if not re.fullmatch(r"[\w .+()-]+", header_path.name):
         raise DataError(f"C cannot include a file called {header_path.name!r}. Use letters, digits and underscores.")
-    if header_path.exists() and SIGNATURE.encode() not in header_path.read_bytes()[:200]:
+    if header_path.exists() and not is_signed(header_path):
         raise DataError(f"{path} needs the header {header_path}, and lmnet did not write the one that is there.")
     prefix = identifier(path.stem, "model")
     with atomic_path(header_path) as new_header, atomic_path(path) as new_source:

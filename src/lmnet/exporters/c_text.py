@@ -14,7 +14,7 @@ _HELPERS = {
     "clip": "static real clip(real x, real low, real high) { x = x > low ? x : low; return x < high ? x : high; }",
     "square": "static real square(real x) { return x * x; }",
     "mix": "static real mix(real a, real b, real share) { return (1 - share) * a + share * b; }",
-    "within": "static int within(real x, real low, real high) { return (x >= low) & (x < high); }",
+    "within": "static real within(real x, real low, real high) { return (x >= low) & (x < high); }",
     "whole": "static int whole(real x) { return x <= (int)x; } /* for codes that are within their range */",
     "find_piece": """
 /* The last of the pieces from first to end - 1 that starts at or below x. The first one has no start. */

@@ -1,6 +1,7 @@
 """A lookup table, and how far linear interpolation in it is from what it stands for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ SCORE_COLUMN = "extrapolation"
 class LookupTable:
     """`values` has a dimension for each axis and then one for the outputs. A category is given by its code.
 
-    `probes` are points between the breakpoints, and `truth` the exact outputs there.
+    `further` are more columns for `frame`. `probes` are points between the breakpoints, `truth` the exact outputs
+    there, and `inside` says which of them lie within the training data.
     """
 
     axes: tuple[Variable, ...]
@@ -26,10 +28,11 @@ class LookupTable:
     fixed: dict[Variable, float]
     outputs: tuple[Variable, ...]
     values: Array
-    scores: Array | None
+    further: list[tuple[str, Any]]
     probes: Array
     truth: Array
-    probe_scores: Array | None
+    inside: Any
+    remarks: list[str]
 
     def frame(self) -> pd.DataFrame:
         """A row for each point of the grid, with the last axis changing fastest."""
@@ -38,16 +41,18 @@ class LookupTable:
         columns += [(variable, np.full(len(points), value)) for variable, value in self.fixed.items()]
         columns += zip(self.outputs, self.values.reshape(len(points), -1).T, strict=True)
         named = [(variable.name, _decoded(variable, values)) for variable, values in columns]
-        named += [] if self.scores is None else [(SCORE_COLUMN, self.scores.ravel())]
+        named += [(name, np.ravel(values)) for name, values in self.further]
         return pd.DataFrame(dict(zip(distinct(name for name, _ in named), (one for _, one in named), strict=True)))
 
     @property
     def errors(self) -> pd.DataFrame:
         """A row for each output: the interpolation error's rms, its largest size, and that within the training data."""
-        errors = np.abs(self._differences())
-        inside = errors if self.probe_scores is None else errors[self.probe_scores <= 1]
-        columns = {"rms": np.sqrt(np.mean(errors**2, axis=0)), "worst": errors.max(axis=0)}
-        columns["worst_inside"] = inside.max(axis=0) if len(inside) else np.full(len(self.outputs), np.nan)
+        errors, unknown = self._errors, np.full(len(self.outputs), np.nan)
+        columns = {
+            "rms": np.sqrt(np.mean(errors**2, axis=0)) if len(errors) else unknown,
+            "worst": errors.max(axis=0) if len(errors) else unknown,
+            "worst_inside": errors[self.inside].max(axis=0) if self.inside.any() else unknown,
+        }
         return pd.DataFrame(columns, index=[variable.name for variable in self.outputs])
 
     def notes(self) -> list[str]:
@@ -55,17 +60,21 @@ class LookupTable:
         notes = [f"Axes and their breakpoints: {', '.join(sizes)}."]
         if self.fixed:
             notes.append(f"Held fixed: {_spelled(self.fixed.items())}.")
-        worst_points = self.probes[np.abs(self._differences()).argmax(axis=0)]
-        for variable, (rms, worst, inside), point in zip(self.outputs, self.errors.values, worst_points, strict=True):
+        for variable, (rms, worst, inside), errors in zip(self.outputs, self.errors.values, self._errors.T, strict=True):
+            if not len(errors):
+                notes.append(f"Interpolation error of {variable.name}: unknown, as no cell's middle has a solution.")
+                continue
             note = f"Interpolation error of {variable.name}: {rms:.3g} rms, at most {worst:.3g}"
-            note += f" (at {_spelled(zip(self.axes, point, strict=True), 4)})" if worst else ""
+            note += f" (at {_spelled(zip(self.axes, self.probes[errors.argmax()], strict=True), 4)})" if worst else ""
             notes.append(note + (f", and {inside:.3g} within the training data." if inside < worst else "."))
-        if self.scores is not None and (outside := int(np.sum(self.scores > 1))):
-            notes.append(f"{outside:,} of the {self.scores.size:,} points lie outside the training data.")
-        return [one_line(note) for note in notes]
+        return [one_line(note) for note in [*notes, *self.remarks]]
 
-    def _differences(self) -> Array:
-        return RegularGridInterpolator(self.breakpoints, self.values)(self.probes) - self.truth
+    def __repr__(self) -> str:
+        return "\n".join(self.notes())
+
+    @cached_property
+    def _errors(self) -> Array:
+        return np.abs(RegularGridInterpolator(self.breakpoints, self.values)(self.probes) - self.truth)
 
 
 def grid(breakpoints: tuple[Array, ...]) -> Array:

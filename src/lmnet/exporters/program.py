@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lmnet.dynamics.equilibria import resting_state
 from lmnet.dynamics.model import DynamicModel
 from lmnet.errors import DataError
 from lmnet.exporters import expressions as ex
@@ -64,7 +65,7 @@ def describe(
 
 def starting_state(model: DynamicModel, state: ArrayLike | None) -> Array:
     if state is None:
-        return model.initial_state
+        return resting_state(model, np.array([variable.typical for variable in model.inputs]))
     try:
         values = np.asarray(state, dtype=float)
     except (TypeError, ValueError):

@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from lmnet.analysis.calibration import CalibrationMap
 from lmnet.analysis.domain import extrapolation
 from lmnet.errors import DataError
 from lmnet.estimators.coding import label, listed, position_of
-from lmnet.exporters.lookup import LookupTable, grid
+from lmnet.exporters.lookup import SCORE_COLUMN, LookupTable, grid
+from lmnet.exporters.maps import map_table
 from lmnet.exporters.program import plain_model
 from lmnet.files.names import match_name
 from lmnet.network import Model, Variable
@@ -22,6 +25,10 @@ _PROBES = 20_000
 
 
 def lookup_table(source: Any, breakpoints: Any = None, fixed: Mapping[Any, Any] | None = None) -> LookupTable:
+    if isinstance(source, CalibrationMap):
+        if fixed:
+            raise DataError("An optimised map keeps the inputs that were fixed for it. Fix them in lmnet.optimize.")
+        return map_table(source if breakpoints is None else source.solve_at(breakpoints))
     model = plain_model(source)
     if not isinstance(model, Model):
         raise DataError(
@@ -56,7 +63,12 @@ def lookup_table(source: Any, breakpoints: Any = None, fixed: Mapping[Any, Any] 
     constants = {inputs[k]: value for k, value in held.items()}
     outputs = tuple(output.variable for output in model.outputs)
     values = values.reshape(*map(len, points), -1)
-    return LookupTable(variables, points, constants, outputs, values, scores, probes, *evaluate(probes))
+    truth, probe_scores = evaluate(probes)
+    inside = np.ones(len(probes), dtype=bool) if probe_scores is None else probe_scores <= 1
+    further, remarks = [] if scores is None else [(SCORE_COLUMN, scores)], []
+    if scores is not None and (outside := int(np.sum(scores > 1))):
+        remarks.append(f"{outside:,} of the {len(scores):,} points lie outside the training data.")
+    return LookupTable(variables, points, constants, outputs, values, further, probes, truth, inside, remarks)
 
 
 def _probes(variables: tuple[Variable, ...], breakpoints: tuple[Array, ...]) -> Array:
@@ -120,7 +132,7 @@ def _axis(variable: Variable, given: Any) -> Array:
     points = np.array([_code(variable, value) for value in given])
     if len(points) < 2:
         raise DataError(f"{variable.name!r} needs at least two breakpoints. To hold it at one value, fix it.")
-    for before, after in zip(points, points[1:], strict=False):
+    for before, after in pairwise(points):
         if after <= before:
             raise DataError(f"The breakpoints of {variable.name!r} must rise, and {after:g} follows {before:g}.")
     return points

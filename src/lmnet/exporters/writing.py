@@ -8,6 +8,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from lmnet.analysis.calibration import CalibrationMap
 from lmnet.errors import DataError
 from lmnet.exporters.c import write_c
 from lmnet.exporters.dcm import write_dcm
@@ -15,9 +16,10 @@ from lmnet.exporters.fmu import write_fmu
 from lmnet.exporters.lookup import LookupTable
 from lmnet.exporters.matlab import write_matlab
 from lmnet.exporters.onnx_graph import write_onnx
-from lmnet.exporters.program import describe, plain_model
+from lmnet.exporters.program import Program, describe, plain_model
 from lmnet.exporters.rounding import rounding_notes
 from lmnet.exporters.tabulation import lookup_table
+from lmnet.exporters.text import one_line
 from lmnet.files.output import write_table
 
 CODE = (".c", ".onnx", ".fmu", ".m")
@@ -42,6 +44,7 @@ def export(
     path: str | os.PathLike[str],
     *,
     precision: str = "double",
+    past: Any = None,
     state: ArrayLike | None = None,
     breakpoints: Any = None,
     fixed: Mapping[Any, Any] | None = None,
@@ -52,7 +55,8 @@ def export(
         model: A fitted model, static or dynamic. For a lookup table, also a map from `lmnet.optimize`.
         path: Ends in .c (with a header beside it), .onnx, .fmu or .m; or in .csv, .tsv, .xlsx or .dcm for a table.
         precision: "double", or "float" for C and ONNX.
-        state: Where a dynamic model starts, as `model.state(past)` gives it.
+        past: A record, after whose end a dynamic model starts.
+        state: Or the state that it starts from. By default `model.state()`: at rest with typical inputs.
         breakpoints: A table's axes, as {input: rising values, or how many to spread over the training range}.
         fixed: {input: value} for inputs that are no axes. Those left out stay at their typical values.
     """
@@ -68,6 +72,10 @@ def export(
     single = _PRECISIONS[precision]
     if single and suffix not in (".c", ".onnx"):
         raise DataError(f"Single precision is for .c and .onnx. A {suffix} file holds doubles.")
+    if past is not None:
+        if state is not None or not hasattr(model, "state"):
+            raise DataError("past sets where a dynamic model starts. It goes with neither state nor a static model.")
+        state = model.state(past)
     if suffix in TABLES:
         if state is not None:
             raise DataError("A lookup table has no state to start from.")
@@ -75,19 +83,29 @@ def export(
     if breakpoints is not None or fixed:
         raise DataError(f"Breakpoints and fixed inputs are for lookup tables ({', '.join(TABLES)}), not for {suffix}.")
 
+    if isinstance(model, CalibrationMap):
+        raise DataError(f"An optimised map is a lookup table. Write it as one of {', '.join(TABLES)}.")
     plain = plain_model(model)
     program = describe(plain, single=single, state=state, centred=single and suffix == ".c")
     notes = rounding_notes(plain, program) if single else []
+    if program.dynamics is not None and state is None:
+        notes.append(_default_start(program))
     match suffix:
         case ".c":
             return Export(write_c(program, path, notes), tuple(notes))
         case ".onnx":
             write_onnx(program, path)
         case ".fmu":
-            notes = write_fmu(program, path)
+            notes += write_fmu(program, path)
         case ".m":
             write_matlab(program, path)
     return Export((path,), tuple(notes))
+
+
+def _default_start(program: Program) -> str:
+    """`simulate` rests at the first inputs that it is given, which an export cannot know."""
+    inputs = ", ".join(f"{variable.name} = {variable.typical:.6g}" for variable in program.inputs)
+    return one_line(f"It starts where simulate does {f'if the first inputs are {inputs}' if inputs else 'without a past'}.")
 
 
 def _export_table(table: LookupTable, path: Path) -> Export:
