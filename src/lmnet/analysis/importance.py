@@ -18,11 +18,12 @@ def importances(network: Network, X: Array, weights: Array) -> Array:
     cumulative = np.cumsum(weights)
     rows = X[np.searchsorted(cumulative, (np.arange(_PAIRS) + 0.5) * (cumulative[-1] / _PAIRS))]
     others, before = rows[_partners()], network.predict(rows)
+    # A user's own function may be NaN on rows that are mixed from two.
     effects = np.zeros(network.n_inputs)
     for column in range(network.n_inputs):
         own = rows[:, column].copy()
         rows[:, column] = others[:, column]
-        effects[column] = np.sum(((network.predict(rows) - before) / network.scale) ** 2)
+        effects[column] = np.nansum(((network.predict(rows) - before) / network.scale) ** 2)
         rows[:, column] = own
     return effects / (effects.sum() or 1.0)
 

@@ -1,6 +1,7 @@
 """Training rows in fixed blocks. Fitting sees them only through sums, which are added in a fixed order."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from lmnet.network.arrays import Array
 from lmnet.network.threads import map_in_threads
 
 BLOCK_ROWS = 16384
+Sums = tuple[Any, ...]
 
 
 class Block(NamedTuple):
@@ -22,37 +24,40 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """The functions given to `sum` and `map` may run in other processes, and more than once."""
+
     blocks: Sequence[Block]
     threads: int = 1
 
     @classmethod
+    def unscaled(cls, X: Array, Y: Array, weights: Array, threads: int = 1) -> "Rows":
+        """Views of the user's columns. A block's `y` has a row for each output."""
+        parts = (slice(first, first + BLOCK_ROWS) for first in range(0, len(X), BLOCK_ROWS))
+        return cls([Block(X[part].T, Y[part].T, weights[part]) for part in parts], threads)
+
+    @classmethod
     def of(cls, input_map: InputMap, X: Array, y: Array, weights: Array, threads: int = 1) -> "Rows":
+        return cls.unscaled(X, y[:, None], weights, threads).scaled(input_map)
+
+    def scaled(self, input_map: InputMap, output: int = 0, offset: float = 0.0, scale: float = 1.0) -> "Rows":
+        """From unscaled rows to features and one target."""
         mapping = Network.of(Member(input_map, TreePartition.whole(np.zeros(0, np.int64)), (), np.zeros((1, 1, 0))))
-
-        def block(first: int) -> Block:
-            part = slice(first, first + BLOCK_ROWS)
-            return Block(mapping.features(X[part]).T, y[part].copy(), weights[part].copy())
-
-        return cls(list(map_in_threads(block, range(0, len(X), BLOCK_ROWS), threads)), threads)
+        return self.map(_scaled, mapping, output, offset, scale)
 
     @cached_property
     def count(self) -> int:
-        return sum(len(block.y) for block in self.blocks)
+        return sum(len(block.weights) for block in self.blocks)
 
     @cached_property
     def total_weight(self) -> float:
         """The number of rows, each counted by its weight as if repeated."""
         return float(self.sum(lambda block: (block.weights.sum(),))[0])
 
-    def sum(self, function: Callable[..., tuple[Any, ...]], *arguments: Any) -> tuple[Any, ...]:
-        """Adds up, entry by entry, the tuples that `function(block, *arguments)` returns."""
+    def sum(self, function: Callable[..., Sums], *arguments: Any) -> Sums:
+        """Adds up, entry by entry, the tuples that `function(block, *arguments)` returns. Lists are joined."""
         if len(self.blocks) == 1:
             return function(self.blocks[0], *arguments)
-        results = map_in_threads(lambda block: function(block, *arguments), self.blocks, self.threads)
-        total = next(results)
-        for result in results:
-            total = tuple(a + b for a, b in zip(total, result, strict=True))
-        return total
+        return add_pairwise(map_in_threads(lambda block: function(block, *arguments), self.blocks, self.threads))
 
     def map(self, function: Callable[..., Block], *arguments: Any) -> "Rows":
         """The rows whose blocks are `function(block, *arguments)`."""
@@ -63,10 +68,35 @@ class Rows:
         """All rows in one block or, if there are more than `most`, a fixed random choice with their weight kept."""
         if len(self.blocks) == 1 and self.count <= most:
             return self.blocks[0]
-        share = min(1.0, most / self.count)
-        random = np.random.default_rng(0)
-        parts = []
-        for block in self.blocks:
-            rows = np.sort(random.choice(len(block.y), int(np.ceil(share * len(block.y))), replace=False))
-            parts.append((block.features[:, rows], block.y[rows], block.weights[rows] * len(block.y) / len(rows)))
+        parts = self.drawn(min(1.0, most / self.count), 0)
         return Block(*(np.ascontiguousarray(np.concatenate(arrays, axis=-1)) for arrays in zip(*parts, strict=True)))
+
+    def drawn(self, share: float, first_number: int) -> list[Block]:
+        """A share of each block. The block's number among all seeds the choice, so it is the same wherever it lies."""
+        parts = []
+        for number, (features, y, weights) in enumerate(self.blocks, first_number):
+            count = len(weights)
+            rows = np.sort(np.random.default_rng(number).choice(count, math.ceil(share * count), replace=False))
+            parts.append(Block(features[:, rows], y[..., rows], weights[rows] * count / len(rows)))
+        return parts
+
+
+def add_pairwise(terms: Iterable[Sums]) -> Sums:
+    """Adds along a binary tree. Runs of 2ⁿ terms may therefore be added elsewhere first, and no bit changes."""
+    pending: list[Sums] = []
+    for count, term in enumerate(terms, 1):
+        for _ in range((count & -count).bit_length() - 1):
+            term = _added(pending.pop(), term)
+        pending.append(term)
+    total = pending.pop()
+    while pending:
+        total = _added(pending.pop(), total)
+    return total
+
+
+def _added(first: Sums, second: Sums) -> Sums:
+    return tuple(a + b for a, b in zip(first, second, strict=True))
+
+
+def _scaled(block: Block, mapping: Network, output: int, offset: float, scale: float) -> Block:
+    return Block(mapping.features(block.features.T).T, (block.y[output] - offset) / scale, block.weights.copy())

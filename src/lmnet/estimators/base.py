@@ -21,7 +21,15 @@ from lmnet.estimators.coding import apply_coding, listed, position_of
 from lmnet.estimators.data import Data
 from lmnet.estimators.job import Job
 from lmnet.estimators.options import Columns, columns_option, count_option, deadline_of, plain, seed_of
-from lmnet.estimators.parallel import Callback, Cancellation, in_parallel, in_this_process, is_dask, serial_blas, thread_count
+from lmnet.estimators.parallel import (
+    Callback,
+    Cancellation,
+    in_parallel,
+    in_this_process,
+    is_dask,
+    serial_blas,
+    thread_count,
+)
 from lmnet.estimators.trust import Trusted, with_trust
 from lmnet.network import Growth, Model, Network, Output
 from lmnet.network.arrays import Array

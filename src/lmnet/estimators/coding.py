@@ -30,6 +30,8 @@ def as_columns(data: Any) -> pd.DataFrame | Array:
     """A DataFrame if the data has names or holds more than numbers, and otherwise a 2-D array."""
     if hasattr(data, "to_pandas") and hasattr(data, "columns"):  # Polars and Arrow
         data = data.to_pandas()
+    if hasattr(type(data), "__dask_graph__"):
+        data = data.compute()
     if isinstance(data, pd.DataFrame):
         return data
     if np.ma.isMaskedArray(data):
@@ -38,7 +40,7 @@ def as_columns(data: Any) -> pd.DataFrame | Array:
         array = check_array(data, dtype=None, ensure_all_finite=False, ensure_min_samples=0)
     except ValueError as error:
         raise DataError(str(error)) from None
-    return np.ascontiguousarray(array, dtype=float) if array.dtype.kind in "biuf" else pd.DataFrame(array)
+    return np.asarray(array, dtype=float) if array.dtype.kind in "biuf" else pd.DataFrame(array)
 
 
 def learn_coding(data: Any, stem: str, *, categories: bool = True) -> Coded:
@@ -54,7 +56,7 @@ def learn_coding(data: Any, stem: str, *, categories: bool = True) -> Coded:
     levels: list[tuple[str, ...]] = [()] * len(names)
     if categories and isinstance(table, pd.DataFrame):
         levels = [_levels(column, name) for (_, column), name in zip(table.items(), names, strict=True)]
-    values = _values(table, names, levels)
+    values = np.require(_values(table, names, levels), requirements="CW")
     low, high = values.min(axis=0), values.max(axis=0)
     some = np.sort(values[:: -(-len(values) // _TYPICAL_ROWS)], axis=0)
     units = attributes.get("units", {})
@@ -142,7 +144,7 @@ def _values(table: pd.DataFrame | Array, names: Sequence[str], levels: Sequence[
     else:
         frame = pd.DataFrame(table) if isinstance(table, np.ndarray) else table
         if not any(levels) and all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in frame.dtypes):
-            values = np.ascontiguousarray(frame.to_numpy(dtype=float))
+            values = frame.to_numpy(dtype=float)
         else:
             values = np.empty(frame.shape)
             for j, (_, column) in enumerate(frame.items()):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lmnet.errors import DataError, UnsuitableError
+from lmnet.estimation.rows import Rows
 from lmnet.estimators.coding import apply_coding, learn_coding
 from lmnet.network import Variable
 from lmnet.network.arrays import Array, Indices
@@ -26,11 +27,12 @@ class Data:
     named_inputs: bool
     output_columns: bool
     given_rows: int
+    whole: Rows | None = None  # All rows, unscaled, if they are on Dask. The arrays above are then a sample of them.
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Data":
         inputs = learn_coding(X, "x")
-        targets, output_columns = _target_table(y, "y")
+        targets, output_columns = target_table(y, "y")
         outputs = learn_coding(targets, "y", categories=False)
         count = len(inputs.values)
         _require_length(outputs.values, count, "y")
@@ -43,10 +45,15 @@ class Data:
     def __len__(self) -> int:
         return len(self.X)
 
+    @property
+    def all_rows(self) -> int:
+        """The number of rows, those on Dask included."""
+        return len(self.X) if self.whole is None else self.whole.count
+
     def like(self, X: Any, y: Any) -> "Data":
         """Other rows of the same columns, such as validation data."""
-        X = apply_coding(X, self.inputs, self.named_inputs)
-        targets, _ = _target_table(y, self.outputs[0].name)
+        X = np.ascontiguousarray(apply_coding(X, self.inputs, self.named_inputs))
+        targets, _ = target_table(y, self.outputs[0].name)
         if np.shape(targets)[1] < len(self.outputs):
             raise DataError(f"y has {np.shape(targets)[1]} columns, and the model has {len(self.outputs)} outputs.")
         Y = apply_coding(targets, self.outputs, named=len(self.outputs) > 1)
@@ -54,12 +61,13 @@ class Data:
         if not len(X):
             raise DataError("The validation or test data has no rows.")
         rows = np.arange(len(X))
-        return replace(self, X=X, Y=Y, weights=np.ones(len(X)), positions=rows, groups=None, given_rows=len(X))
+        parts: dict[str, Any] = {"weights": np.ones(len(X)), "positions": rows, "groups": None, "whole": None}
+        return replace(self, X=X, Y=Y, given_rows=len(X), **parts)
 
     def take(self, rows: Indices) -> "Data":
         groups = None if self.groups is None else self.groups[rows]
         parts = {name: getattr(self, name)[rows] for name in ("X", "Y", "weights", "positions")}
-        return replace(self, groups=groups, **parts)
+        return replace(self, groups=groups, whole=None, **parts)
 
     def folds(self, count: int, seed: int) -> Indices:
         """Each row's fold, from 0. There are fewer than `count` if the rows or groups do not suffice.
@@ -96,7 +104,7 @@ def _centred(column: Array) -> Array:
     return (column - (low + high)) / ((high - low) or 1.0)
 
 
-def _target_table(y: Any, name: str) -> tuple[Any, bool]:
+def target_table(y: Any, name: str) -> tuple[Any, bool]:
     """The target with columns, and whether it came with them."""
     if y is None:
         raise DataError("Fitting requires y to be passed, but the target y is None.")
@@ -113,16 +121,24 @@ def _require_length(values: Any, count: int, name: str) -> None:
         raise DataError(f"X has {count} rows, but {name} has {len(values)}.")
 
 
-def _weights(sample_weight: Any, count: int) -> Array:
-    """Whole numbers count as repeats. Others say only how the rows compare, and are scaled to a mean of one."""
-    weights = np.array(sample_weight, dtype=float)
+def checked_weights(sample_weight: Any, count: int, first_row: int = 0) -> Array:
+    try:
+        weights = np.array(sample_weight, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"sample_weight must hold numbers ({error}).") from None
     weights = np.full(count, weights) if weights.ndim == 0 else weights
     if weights.shape != (count,):
         raise DataError(f"sample_weight has shape {weights.shape}, but X has {count} rows.")
     usable = np.isfinite(weights) & (weights >= 0)
     if not usable.all():
-        row = np.argmin(usable)
-        raise DataError(f"sample_weight is {weights[row]} in row {row}; a weight must be finite and not negative.")
+        value, row = weights[np.argmin(usable)], first_row + np.argmin(usable)
+        raise DataError(f"sample_weight is {value} in row {row}; a weight must be finite and not negative.")
+    return weights
+
+
+def _weights(sample_weight: Any, count: int) -> Array:
+    """Whole numbers count as repeats. Others say only how the rows compare, and are scaled to a mean of one."""
+    weights = checked_weights(sample_weight, count)
     if not weights.any():
         raise DataError("Every sample weight is zero.")
     return weights if (weights == np.round(weights)).all() else weights / weights[weights > 0].mean()

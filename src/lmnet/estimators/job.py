@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from lmnet.errors import UnsuitableError
 from lmnet.estimation.rows import Rows
 from lmnet.estimators.data import Data
 from lmnet.network.arrays import Array, Indices
-from lmnet.structure.task import Task, make_task
+from lmnet.structure.task import Deadline, Task, task_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,9 @@ class Job:
     deadline: float
     progress: Callable[[int], None]
     output: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "deadline", Deadline(self.deadline))
 
     @property
     def y(self) -> Array:
@@ -47,20 +51,15 @@ class Job:
     def task(self) -> Task:
         data = self.data
         categories = {column: len(variable.levels) for column, variable in enumerate(data.inputs) if variable.levels}
-        task = make_task(
-            data.X,
-            self.y,
-            data.weights,
-            categories=categories,
-            schedule=self.schedule,
-            regressors=self.regressors,
-            threads=self.threads,
-        )
+        unscaled = data.whole or Rows.unscaled(data.X, data.Y, data.weights, self.threads)
+        task = task_of(unscaled, self.output, categories=categories, schedule=self.schedule, regressors=self.regressors)
         if self.validation is not None:
             task = task.validated_on(self.validation.X, self.validation.Y[:, self.output], self.validation.weights)
         return replace(task, max_models=self.max_models, deadline=self.deadline, progress=self.progress)
 
     def task_on(self, task: Task, rows: Indices, threads: int = 1) -> Task:
         """The task on some of its rows. The scaling stays, so that the members it gives fit into one network."""
+        if self.data.whole is not None:
+            raise UnsuitableError("This method needs all rows in memory, and these are on Dask.")
         scaled = (self.y[rows] - task.offset) / task.scale
         return replace(task, rows=Rows.of(task.input_map, self.data.X[rows], scaled, self.data.weights[rows], threads))

@@ -3,10 +3,10 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
 import scipy.linalg  # noqa: F401 (SciPy has a BLAS of its own, which must be loaded when the controller looks)
@@ -32,11 +32,43 @@ def thread_count(n_jobs: int | None) -> int:
 
 def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item], threads: int) -> list[Outcome]:
     """The outcomes in the order of the items. It uses threads, unless `joblib.parallel_config` says otherwise."""
-    items = list(items)
-    if threads == 1 or len(items) <= 1:
+    items, spread = list(items), on_dask_backend()
+    if len(items) <= 1 or (threads == 1 and not spread):
         return [function(item) for item in items]
-    pool = joblib.Parallel(n_jobs=min(threads, len(items)), prefer="threads", batch_size=1)
-    return pool(joblib.delayed(function)(item) for item in items)
+    pool = joblib.Parallel(n_jobs=-1 if spread else min(threads, len(items)), prefer="threads", batch_size=1)
+    return pool(joblib.delayed(_with_serial_blas)(function, item) for item in items)
+
+
+def on_dask_backend() -> bool:
+    return type(joblib.parallel.get_active_backend()[0]).__name__ == "DaskDistributedBackend"
+
+
+def in_this_process(wanted: bool) -> AbstractContextManager[Any]:
+    """Keeps `in_parallel` here, for fits whose rows are on a cluster and which only direct the work there."""
+    return joblib.parallel_config(backend="threading") if wanted else nullcontext()
+
+
+def _with_serial_blas(function: Callable[[Item], Outcome], item: Item) -> Outcome:
+    with serial_blas():
+        return function(item)
+
+
+class Callback:
+    """A function that does nothing in other processes, so that a progress bar need not be pickled."""
+
+    def __init__(self, function: Callable[..., None] | None = None) -> None:
+        self._function = function
+
+    def __call__(self, *arguments: Any) -> None:
+        if self._function is not None:
+            self._function(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Callback, ()
+
+
+def is_dask(*values: Any) -> bool:
+    return any(hasattr(type(value), "__dask_graph__") for value in values)
 
 
 class Cancellation:

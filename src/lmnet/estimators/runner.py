@@ -9,8 +9,9 @@ from lmnet.estimators.base import BaseRegressor
 from lmnet.estimators.candidate import Candidate
 from lmnet.estimators.data import Data
 from lmnet.estimators.methods import METHODS
-from lmnet.estimators.parallel import Cancellation, in_parallel
+from lmnet.estimators.parallel import Callback, Cancellation, in_parallel
 from lmnet.network.arrays import Array, Indices
+from lmnet.structure.task import Deadline
 
 Progress = Callable[[str, int, int], None]
 OUT_OF_TIME = "The time limit was reached."
@@ -30,6 +31,9 @@ class Runner:
     skipped: dict[str, str] = field(default_factory=dict)
     _done: int = 0
     _planned: int = 0
+
+    def __post_init__(self) -> None:
+        self.deadline, self.progress = Deadline(self.deadline), Callback(self.progress)
 
     @property
     def out_of_time(self) -> bool:

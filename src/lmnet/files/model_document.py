@@ -41,6 +41,12 @@ TYPES: dict[str, type] = {
     )
 }
 POOLS = {"float64": "<f8", "float32": "<f4", "int64": "<i8"}
+# Counted with each shared object as often as it is used, since a small file could otherwise describe a vast model.
+MAX_VALUES = 2**30
+
+
+class UnknownPartError(Exception):
+    """A type or field that this version does not have."""
 
 
 class Writer:
@@ -96,13 +102,22 @@ class Reader:
     def __init__(self, pools: Mapping[str, NDArray], functions: Mapping[str, Callable[..., Any]]) -> None:
         self._pools, self._functions = pools, functions
         self._objects: list[Any] = []
+        self._sizes: list[int] = []
+        self._size = 0
         self._unread = {name: len(pool) for name, pool in pools.items()}
 
     def read(self, objects: list[dict[str, Any]], root: Any) -> Any:
         for entry in objects:
-            kind = TYPES[entry["type"]]
+            if entry["type"] not in TYPES:
+                raise UnknownPartError(f"this version knows no {entry['type']!r}")
+            kind, self._size = TYPES[entry["type"]], 0
             fields = {name: self._value(value) for name, value in dict(entry["fields"]).items()}
+            if self._size > MAX_VALUES:
+                raise ValueError(f"it describes more than {MAX_VALUES:,} values")
+            self._sizes.append(self._size)
             for name, value in fields.items():
+                if name not in _hints(kind):
+                    raise UnknownPartError(f"this version knows no {kind.__name__}.{name}")
                 if not _conforms(value, _hints(kind)[name]):
                     raise TypeError(f"{kind.__name__}.{name} has the wrong type")
             if kind is network.UserModel:
@@ -119,14 +134,17 @@ class Reader:
         return self._functions[name]
 
     def _value(self, value: Any) -> Any:
+        self._size += 1
         match value:
             case list():
                 return tuple(self._value(item) for item in value)
             case {"object": int(number)}:
+                self._size += self._sizes[number]
                 return self._objects[number]
             case {"array": name, "start": int(start), "shape": list(shape)}:
                 size = math.prod(int(length) for length in shape)
                 self._unread[name] -= size
+                self._size += math.prod(max(length, 1) for length in shape)
                 if size < 0 or self._unread[name] < 0:
                     raise ValueError("arrays overlap or lie outside their pool")
                 return self._pools[name][start : start + size].reshape(shape).copy()

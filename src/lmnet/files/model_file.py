@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from lmnet.errors import ModelFileError
 from lmnet.files.atomic import atomic_path
-from lmnet.files.model_document import POOLS, Reader, Writer
+from lmnet.files.model_document import POOLS, Reader, UnknownPartError, Writer
 
 FORMAT = "lmnet model"
 VERSION = 1
@@ -54,6 +54,8 @@ def read_model(path: str | os.PathLike[str], functions: Mapping[str, Callable[..
             return Reader(pools, functions or {}).read(document["objects"], document["root"])
         except ModelFileError:
             raise
+        except UnknownPartError as error:
+            raise ModelFileError(f"{path} is from a newer lmnet, or it is damaged: {error}.") from None
         except (zipfile.BadZipFile, zlib.error, *_SYMPTOMS_OF_DAMAGE) as error:
             raise ModelFileError(f"{path} is not an lmnet model file, or it is damaged ({error}).") from error
 

@@ -1,0 +1,1 @@
+"""Fitting and predicting on Dask. Dask itself is imported only when it is used."""
