@@ -15,7 +15,7 @@ from lmnet.network.kernels.elementary import clip
 from lmnet.network.kernels.predict import predict_block
 
 # An output this many half ranges from the middle of its training range has diverged.
-_RUNAWAY = 100.0
+RUNAWAY = 100.0
 _NOTHING = np.zeros((0, 0))
 
 
@@ -64,7 +64,8 @@ class Runner:
         guard = _NOTHING if model.limits is None or model.outside is None else np.vstack([model.limits, model.outside])
         scratch = packed.work(1), np.zeros((2, len(lag))), np.zeros((1, model.network.n_outputs))
         back = (lag + 1) * model.n_signals - signal
-        self._arguments = (packed.integers, packed.floats, *scratch, back, guard, model.gain.copy())
+        self.gain = model.gain.copy()
+        self._arguments = (packed.integers, packed.floats, *scratch, back, guard, self.gain)
         self.y_columns = slice(len(model.inputs), len(model.inputs) + len(model.outputs))
 
     def tape(self, u: Array, state: Array) -> Array:
@@ -91,22 +92,25 @@ class Runner:
         return tape[self.model.memory + np.asarray(steps)[..., None] - lag, signal]
 
 
-def simulate(model: DynamicModel, u: Array, state: Array) -> Array:
+def simulate(model: DynamicModel, u: Array, state: Array, first_step: int = 0) -> Array:
     """The free run from a state, (steps, outputs). Raises DivergenceError if it runs away."""
     runner = Runner(model)
     y = np.ascontiguousarray(runner.outputs(runner.run(u, state)))
-    check_bounded(model, y, reach(model, u, state))
+    check_bounded(model, y, reach(model, u, state), first_step)
     return y
+
+
+def evaluate(model: DynamicModel, v: Array) -> Array:
+    """The network outputs for rows of delayed signals."""
+    if model.limits is None or model.outside is None:
+        return model.network.predict(v)
+    clipped = np.clip(v, *model.limits)
+    return model.network.predict(clipped) + (v - clipped) @ model.outside.T
 
 
 def step_all(model: DynamicModel, states: Array, u: Array) -> tuple[Array, Array]:
     """One free step from each of many states: the outputs and the next states."""
-    v = np.hstack([states, u])[:, model.reads]
-    if model.limits is None or model.outside is None:
-        out = model.network.predict(v)
-    else:
-        clipped = np.clip(v, *model.limits)
-        out = model.network.predict(clipped) + (v - clipped) @ model.outside.T
+    out = evaluate(model, np.hstack([states, u])[:, model.reads])
     y = out[:, : len(model.outputs)]
     return y, np.hstack([states, u, out, np.zeros_like(y)])[:, model.shifts]
 
@@ -128,7 +132,7 @@ def reach(model: DynamicModel, u: Array, state: Array) -> float:
 
 def check_bounded(model: DynamicModel, y: Array, reach: float, first_step: int = 0) -> None:
     middle, half = ranges(model.outputs)
-    allowed: Any = _RUNAWAY * reach * half
+    allowed: Any = RUNAWAY * reach * half
     if not len(y) or np.all((y.max(axis=0) - middle <= allowed) & (middle - y.min(axis=0) <= allowed)):
         return
     if model.integrating:

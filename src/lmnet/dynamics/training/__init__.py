@@ -1,0 +1,1 @@
+"""Training through the simulation, on standardised signals."""

@@ -1,0 +1,128 @@
+"""Stretches of a series laid out for free runs, each from an initial state of its own, and the sums over them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.blas import dsyrk
+
+from lmnet.dynamics.model import depths_of, slots_of
+from lmnet.dynamics.training.kernels import propagate
+from lmnet.dynamics.training.series import Series
+from lmnet.estimation.levenberg import Linearised
+from lmnet.network.arrays import Array, Indices
+
+_BLOCK = 1000
+# The curvature only shapes the step, so a sample of so many rows for each parameter will do. The gradient is exact.
+_CURVATURE_ROWS = 12
+_LEAST_CURVATURE_ROWS = 1500
+_TRANSIENT_ROWS = 20
+
+
+class Derivatives(NamedTuple):
+    """How a network's outputs depend on fed-back taps and parameters, over a block of steps. See `propagate`."""
+
+    slopes: Array
+    shares: Array
+    terms: Array
+    pulls: Array
+    z: Array
+
+
+class Course:
+    """The tape has a column for each input and network output, and for each segment its past and then its rows."""
+
+    def __init__(self, series: Series, taps: Indices, width: int, segments: Indices) -> None:
+        inputs, self.n_outputs = series.n_inputs, series.n_outputs
+        self.series, self.width, self.segments, self.memory = series, width, segments, int(taps[:, 1].max())
+        self.rows = np.concatenate([np.arange(first - self.memory, stop) for first, stop in segments])
+        stops = np.cumsum(np.diff(segments)[:, 0] + self.memory)
+        self.spans = np.column_stack([stops - np.diff(segments)[:, 0], stops])
+        self.tape = np.zeros((len(self.rows), inputs + width))
+        self.tape[:, : inputs + self.n_outputs] = np.nan_to_num(series.values[self.rows])
+        self.back = (taps[:, 1] + 1) * (inputs + width) - taps[:, 0]
+        self.fed_taps = np.flatnonzero(taps[:, 0] >= inputs)
+        self.feedback = taps[self.fed_taps] - [inputs, 0]
+        self.slots = slots_of(depths_of(self.feedback, width))
+        self.start_cells = self.spans[:, :1] - self.slots[:, 1], inputs + self.slots[:, 0]
+
+        self.running = np.ones(len(self.rows), bool)
+        self.running[self.spans[:, :1] - 1 - np.arange(self.memory)] = False
+        self.target = np.nan_to_num(series.y[self.rows])
+        measured = np.isfinite(series.y[self.rows]) & self.running[:, None]
+        self.seen = (measured & ~series.held_out[self.rows, None]).astype(float)
+        self.unseen = measured - self.seen
+        self.weights = np.ones(self.n_outputs)
+        self._lots = np.random.default_rng(0).random((len(self.rows), 1))
+
+    def residuals(self) -> Array:
+        """Of the last run."""
+        return self.target - self.tape[:, self.series.n_inputs :][:, : self.n_outputs]
+
+    def errors(self, rows: Array) -> Array:
+        """The last run's root mean square error for each output, over the rows marked with ones."""
+        return np.sqrt(np.einsum("ti,ti->i", rows, self.residuals() ** 2) / np.maximum(rows.sum(axis=0), 1))
+
+    def loss(self) -> float:
+        errors = (self.residuals() * self.seen * self.weights).ravel()
+        return float(errors @ errors)
+
+    def linearise(self, derivatives: Callable[[slice], Derivatives], size: int) -> Linearised:
+        """About the last run, by `size` parameters and then each segment's initial state."""
+        states, outputs = len(self.slots), self.n_outputs
+        weights = self.seen * self.weights
+        errors = self.residuals() * weights
+        kept = weights * self._sample(size)
+        ring = np.zeros((1 << int(self.slots[:, 1].max(initial=0)).bit_length(), self.width, size + states))
+        J, pulled = np.empty((_BLOCK * outputs, size + states)), errors * weights
+        block, part = np.zeros((size + states,) * 2), np.zeros(size + states)
+        total = size + states * len(self.spans)
+        curvature, gradient = np.zeros((total, total)), np.zeros(total)
+        for index, (first, stop) in enumerate(self.spans.tolist()):
+            ring[:] = 0
+            ring[(first - self.slots[:, 1]) % len(ring), self.slots[:, 0], size + np.arange(states)] = 1
+            for at in range(first, stop, _BLOCK):
+                rows = slice(at, min(at + _BLOCK, stop))
+                count = propagate(ring, at, self.feedback, *derivatives(rows), pulled[rows], kept[rows], part, J)
+                if count:
+                    dsyrk(1.0, J[:count].T, beta=1.0, c=block.T, overwrite_c=True)
+            own = slice(size + index * states, size + (index + 1) * states)
+            curvature[own, :size], curvature[own, own] = block[size:, :size], block[size:, size:]
+            gradient[own], block[size:], part[size:] = part[size:], 0, 0
+        curvature[:size, :size], gradient[:size] = block[:size, :size], part[:size]
+        return Linearised(curvature, gradient, float(errors.ravel() @ errors.ravel()))
+
+    def _sample(self, size: int) -> Array | float:
+        share = max(_LEAST_CURVATURE_ROWS, _CURVATURE_ROWS * size, len(self.rows) // 8) / len(self.rows)
+        if share > 0.7:
+            return 1.0
+        sample = (self._lots < share) / np.sqrt(share)
+        sample[np.minimum(self.spans[:, :1] + np.arange(_TRANSIENT_ROWS), self.spans[:, 1:] - 1)] = 1.0
+        return sample
+
+
+def lead_of(series: Series, taps: Indices) -> int:
+    """How many rows of a record go by before all measured signals can be read at their lags."""
+    return int(taps[taps[:, 0] < series.values.shape[1], 1].max(initial=0))
+
+
+def whole_segments(series: Series, lead: int) -> Indices:
+    """Each piece that is long enough, less the rows that the first lags take."""
+    segments = series.pieces + np.array([lead, 0])
+    return segments[np.diff(segments)[:, 0] >= 2]
+
+
+def sample_segments(series: Series, lead: int, length: int, rows: int, most: int) -> Indices:
+    """At most `most` segments of about the given length, spread over the series, with about so many training rows."""
+    tiles = []
+    for first, stop in whole_segments(series, lead):
+        edges = np.linspace(first, stop, max(1, round((stop - first) / length)) + 1).astype(np.int64)
+        tiles.append(np.column_stack([edges[:-1], edges[1:]]))
+    segments = np.vstack(tiles)
+    seen = np.concatenate([[0], np.cumsum(~series.held_out & np.isfinite(series.y).any(axis=1))])
+    counts = np.diff(seen[segments])[:, 0]
+    if counts.sum() <= rows and len(segments) <= most:
+        return segments
+    useful = counts >= 0.7 * np.quantile(counts, 0.7)
+    wanted = int(np.clip(round(rows / max(counts[useful].mean(), 1)), 1, min(most, useful.sum())))
+    return segments[useful][np.arange(wanted) * useful.sum() // wanted]

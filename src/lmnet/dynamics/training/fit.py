@@ -1,0 +1,120 @@
+"""A tree on its way down the simulation error, on one course."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lmnet.dynamics.training.coordinates import in_basis, observed_basis, whitening
+from lmnet.dynamics.training.course import Course
+from lmnet.dynamics.training.prior import NOISE_FLOOR, K, Prior, noise_weights
+from lmnet.dynamics.training.tree import SimulationError, Tree
+from lmnet.errors import UnsuitableError
+from lmnet.estimation.levenberg import minimise
+from lmnet.network.arrays import Array, Indices
+
+_STEPS_PER_ROUND = 6
+# Polishing ends when a round lowers the error by less than this share.
+_SETTLED = 0.004
+
+
+@dataclass
+class Effort:
+    """Work is counted in estimated seconds, so that what a budget buys does not depend on the machine or its load."""
+
+    deadline: float = math.inf  # On time.monotonic.
+    spent: float = 0.0
+
+
+def overall(errors: Array) -> float:
+    """The geometric mean over outputs, which no output's unit can sway."""
+    return float(np.exp(np.log(np.maximum(errors, NOISE_FLOOR)).mean()))
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    tree: Tree
+    prior: Prior
+    course: Course
+    starts: Array  # An initial state for each segment of the course.
+    weights: Array  # One over each output's noise.
+    damping: float = 1e-3
+    cost: float = math.inf  # The loss with the prior's part.
+    error: float = math.inf
+
+    @classmethod
+    def of(
+        cls, taps: Indices, linear: Array, course: Course, starts: Array, used: tuple[Array, Array]
+    ) -> tuple["Fit", Array]:
+        """A linear model in coordinates that suit its own free run, and the matrix to them from its initial states.
+
+        `used` are the matrices from the taps to the regressors and to the scheduling variables.
+        """
+        plain, hidden = np.eye(1 + len(taps)), len(linear) - course.n_outputs
+        problem = SimulationError(Tree.of(taps, linear, plain, plain), course)
+        if not problem.run(np.concatenate([np.zeros(problem.tree.size), starts.ravel()])):
+            raise UnsuitableError("Its linear estimate is unstable.")
+        v, basis = problem.visited()[0], np.eye(starts.shape[1])
+        if hidden:
+            basis = observed_basis(linear, v[1 : 1 + hidden], course.n_outputs)
+            linear, starts = in_basis(linear, basis, np.linalg.inv(basis)), starts @ basis.T
+            v[1 : 1 + hidden] = basis @ v[1 : 1 + hidden]
+        tree = Tree.of(taps, linear, whitening(v, used[0]), whitening(v, used[1]))
+        course.weights = noise_weights(course)
+        at_start = SimulationError(tree, course).linearise(np.concatenate([tree.parameters(), starts.ravel()]))
+        return cls(tree, Prior.initial(tree, course, at_start.curvature), course, starts, course.weights), basis
+
+    def parameters(self) -> Array:
+        return np.concatenate([self.tree.parameters(), self.starts.ravel()])
+
+    def run(self) -> SimulationError | None:
+        """Leaves the run on the course's tape. None if it runs away."""
+        problem, self.course.weights = SimulationError(self.tree, self.course), self.weights
+        return problem if problem.run(self.parameters()) else None
+
+    def descend(self, steps: int, effort: Effort, *, adapt: bool = False) -> "Fit":
+        """Levenberg-Marquardt steps. `adapt` then renews the prior and the noise weights."""
+        tree, course, problem = self.tree, self.course, self.run()
+        if problem is None:
+            return replace(self, cost=math.inf, error=math.inf)
+        if not len(tree.gates) and course.series.n_inputs:
+            # Left free, a linear model fits what is nonlinear with poles near the unit circle.
+            radius = problem.pole_radius()
+            problem.pole_limit = max(radius, (1 + radius) / 2 + 0.2 / np.diff(course.segments).max())
+        precisions = self.prior.precisions(tree.size + self.starts.size)
+        descent = minimise(
+            problem,
+            self.parameters(),
+            steps=steps,
+            prior=precisions,
+            damping=min(self.damping, 1.0),
+            tolerance=1e-5,
+            floor=precisions,
+            deadline=effort.deadline,
+        )
+        each_row = 300 + tree.size * (0.5 + 0.15 * len(course.feedback) * course.width)
+        effort.spent += 1e-9 * steps * (3e5 + len(course.rows) * each_row + 0.4 * course.n_outputs * tree.size**3)
+        parameters, prior, weights = descent.parameters, self.prior, self.weights
+        tree, starts = tree.with_parameters(parameters), parameters[tree.size :].reshape(self.starts.shape)
+        error = math.inf
+        if adapt and descent.linearised is not None:
+            problem.run(parameters)
+            prior, weights = prior.updated(tree, descent.linearised.curvature), noise_weights(course)
+            error = overall(course.errors(course.seen))
+        return Fit(
+            tree, prior, course, starts, weights, descent.damping, descent.loss + precisions @ parameters**2, error
+        )
+
+    def polish(self, steps: int, effort: Effort) -> "Fit":
+        fit = replace(self, error=math.inf)
+        for _ in range(-(-steps // _STEPS_PER_ROUND)):
+            before, fit = fit.error, fit.descend(min(steps, _STEPS_PER_ROUND), effort, adapt=True)
+            if not abs(before - fit.error) > K("TOL", _SETTLED) * fit.error:
+                break
+        return fit
+
+
+def race(field: list[Fit], effort: Effort) -> Fit:
+    for steps, places in ((2, max(2, len(field) // 3)), (5, 1)):
+        field = sorted((fit.descend(steps, effort) for fit in field), key=lambda fit: fit.cost)[:places]
+    return field[0]

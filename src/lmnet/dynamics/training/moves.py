@@ -1,0 +1,56 @@
+"""Ways to enlarge a fit without changing what it does: one more regime, or one more state."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lmnet.dynamics.training.course import Course
+from lmnet.dynamics.training.fit import Fit
+from lmnet.dynamics.training.prior import K
+
+# A new gate's argument has this spread within the regime that it splits.
+_STEEPNESS = 2.0
+_NEW_POLES = (0.0, 0.6, 0.9, 0.99)
+
+
+def splits(fit: Fit, count: int, random: np.random.Generator) -> list[Fit]:
+    """Regimes are drawn by their share of the error. Directions are axes, those of earlier gates, or random."""
+    tree, course, problem = fit.tree, fit.course, fit.run()
+    if problem is None:
+        return [fit]
+    v, validity = problem.visited()
+    z, errors = tree.schedule[1:] @ v, course.residuals() * course.seen * fit.weights
+    blame = validity @ (errors[course.running] ** 2).sum(axis=1) + 1e-300
+    relevance = 1 / np.sqrt(fit.prior.schedule[1:])
+    axes = random.choice(len(z), len(z), replace=False, p=relevance / relevance.sum()).tolist()
+    if not len(tree.gates):
+        axes.sort(key=bool)  # The first axis is the output, on which most plants depend.
+    prior, field = fit.prior.with_gate(), []
+    for index in range(count):
+        regime = int(random.choice(len(blame), p=blame / blame.sum()))
+        if index % 3 != 2 and axes:
+            direction = np.eye(len(z))[axes.pop(0)]
+        elif index % 2 == 0 and len(tree.gates):
+            direction = tree.gates[random.integers(len(tree.gates)), 1:]
+        else:
+            direction = random.standard_normal(len(z)) * relevance
+        along, weights = direction @ z, validity[regime] + 1e-12
+        mean = np.average(along, weights=weights)
+        spread = np.sqrt(np.average((along - mean) ** 2, weights=weights)) + 1e-3 * np.linalg.norm(direction) + 1e-12
+        centre = mean + spread * random.uniform(-0.7, 0.7)
+        gate = K("ST", _STEEPNESS) / spread * np.concatenate([[-centre], direction])
+        field.append(replace(fit, tree=tree.split(regime, gate), prior=prior, damping=1e-3))
+    return field
+
+
+def new_states(fit: Fit, random: np.random.Generator) -> list[Fit]:
+    """The new state starts as a low-pass filter of a random mix of the present states and the inputs."""
+    tree, series, order = fit.tree, fit.course.series, fit.starts.shape[1]
+    starts, prior, field = np.pad(fit.starts, [(0, 0), (0, 1)]), fit.prior.with_state(), []
+    wider = tree.with_state(order, np.zeros(len(tree.taps) + 2))
+    course = Course(series, wider.taps, len(wider.linear), fit.course.segments)
+    for pole in _NEW_POLES:
+        mix = random.standard_normal(len(tree.regress) - 1)
+        update = np.insert((1 - pole) * mix @ tree.regress[1:] / np.linalg.norm(mix), 1 + order, pole)
+        field.append(Fit(tree.with_state(order, update), prior, course, starts, fit.weights))
+    return field

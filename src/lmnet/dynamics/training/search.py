@@ -1,0 +1,135 @@
+"""A race between lineages: many set out on few rows, and the best go on with more rows and more local models."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lmnet.dynamics.training.fit import Effort
+from lmnet.dynamics.training.lineage import Lineage, Scored
+from lmnet.dynamics.training.series import Series
+from lmnet.dynamics.training.starts import Plan
+from lmnet.errors import UnsuitableError
+from lmnet.network.threads import map_in_threads
+
+_SCOUTING_ROWS, _MIDDLE_ROWS, MOST_ROWS = 5000, 16_000, 100_000
+_MOST_MODELS, MOST_STATES, _MOST_PARAMETERS = 24, 12, 900
+
+
+@dataclass(frozen=True)
+class Settings:
+    max_models: int | None = None
+    stable: bool = False
+    seed: int = 0
+    threads: int = 1
+    deadline: float = math.inf  # On time.monotonic.
+    progress: Callable[[str], None] = lambda text: None
+
+    @property
+    def out_of_time(self) -> bool:
+        return time.monotonic() > self.deadline
+
+
+@dataclass(eq=False)
+class Contender:
+    plan: Plan
+    lineage: Lineage
+    random: np.random.Generator
+    effort: Effort
+    settings: Settings
+    seconds: float = 0.0
+    _stalled: bool = field(default=False, init=False)
+
+    @property
+    def score(self) -> float:
+        return self.lineage.best.score
+
+    def grow(self, budget: float, stages: int, patience: int, candidates: int, steps: int) -> None:
+        """Up to so many stages, while they gain and the budget of estimated seconds lasts."""
+        limit, idle = self.effort.spent + budget, 0
+        for _ in range(stages):
+            fit, before = self.lineage.latest.fit, self.score
+            full = fit.tree.n_local_models >= (self.settings.max_models or _MOST_MODELS)
+            widens = self.plan.adds_states and fit.starts.shape[1] < MOST_STATES and (self._stalled or full)
+            too_large = fit.tree.size > min(_MOST_PARAMETERS, fit.course.seen.sum() / 3)
+            if self.effort.spent > limit or self.settings.out_of_time or too_large or (full and not widens):
+                return
+            self.settings.progress(f"{self.plan.family.replace('_', ' ')}, {fit.tree.n_local_models} local models")
+            if widens:
+                self.lineage = self.lineage.with_state(self.random, self.effort, steps)
+            else:
+                self.lineage = self.lineage.split(self.random, self.effort, candidates, steps)
+            self._stalled = not widens and self.score > 0.95 * before
+            idle = 0 if self.score < 0.985 * before else idle + 1
+            if idle >= patience:
+                return
+
+    def on(self, rows: int, steps: int) -> None:
+        if not self.settings.out_of_time:
+            self.lineage = self.lineage.on(rows, self.effort, steps)
+
+
+def budget_of(series: Series) -> float:
+    """Estimated seconds. More data supports, and earns, a longer search."""
+    return min(60.0, 0.11 * (series.count * series.n_outputs) ** 0.53)
+
+
+def search(series: Series, plans: Sequence[Plan], settings: Settings, budget: float, fold: int = 0) -> list[Contender]:
+    """The contenders, best first. Raises UnsuitableError if no plan suits the series."""
+
+    def scout(index: int, regardless: bool = False) -> Contender | str:
+        if settings.out_of_time and not regardless:
+            return "The time limit was reached."
+        effort, random = Effort(settings.deadline), np.random.default_rng([settings.seed, fold, index])
+        began = time.monotonic()
+        try:
+            lineage = Lineage.of(series, plans[index].start(series), _SCOUTING_ROWS, effort)
+        except UnsuitableError as error:
+            return str(error)
+        contender = Contender(plans[index], lineage, random, effort, settings)
+        contender.grow(0.5 * budget / len(plans), 2, 2, 5, 18)
+        contender.seconds = time.monotonic() - began
+        return contender
+
+    def each(field: list[Contender], work: Callable[[Contender], None]) -> None:
+        def timed(contender: Contender) -> None:
+            began = time.monotonic()
+            work(contender)
+            contender.seconds += time.monotonic() - began
+
+        list(map_in_threads(timed, field, settings.threads))
+
+    def middle(contender: Contender) -> None:
+        contender.grow(0.03 * budget, 1, 1, 5, 18)
+        contender.on(_MIDDLE_ROWS, 12)
+        contender.grow(0.06 * budget, 3, 2, 5, 24)
+
+    def final(contender: Contender) -> None:
+        contender.grow(0.3 * budget / len(finalists), 16, 3, 6, 36)
+
+    outcomes = list(map_in_threads(scout, range(len(plans)), settings.threads))
+    for index in range(len(plans) if settings.out_of_time else 0):
+        if all(isinstance(outcome, str) for outcome in outcomes):
+            outcomes[index] = scout(index, regardless=True)
+    everyone = [outcome for outcome in outcomes if isinstance(outcome, Contender)]
+    if not everyone:
+        raise UnsuitableError(str(outcomes[0]))
+    each(_leaders(everyone, 4, 3.0), middle)
+    finalists = _leaders(everyone, 2, 1.2)
+    each(finalists, final)
+    return sorted(everyone, key=lambda contender: contender.score)
+
+
+def _leaders(everyone: list[Contender], places: int, behind: float) -> list[Contender]:
+    ranked = sorted(everyone, key=lambda contender: contender.score)[:places]
+    return [contender for contender in ranked if contender.score <= behind * ranked[0].score]
+
+
+def on_all_rows(stage: Scored, effort: Effort, rows: int, steps: int) -> Scored:
+    """The stage again, with the rows that were held out. It stays as it is if that makes its free run worse."""
+    series = stage.fit.course.series.with_all_rows()
+    fit = stage.moved(series, rows, int(np.diff(stage.fit.course.segments).max())).polish(steps, effort)
+    again = Scored.of(fit, stage.piece_starts).lengthened(rows, effort)
+    return again if again.whole_error < stage.whole_error else stage

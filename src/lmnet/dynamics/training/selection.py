@@ -1,0 +1,126 @@
+"""From searches on one or more folds to finished models: linear, NARX, state space, and a committee."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmnet.dynamics.forecasts import root_mean_square
+from lmnet.dynamics.model import DynamicModel
+from lmnet.dynamics.training.assembly import Draft, network_of, side_by_side
+from lmnet.dynamics.training.finishing import finished, secured
+from lmnet.dynamics.training.fit import Effort, overall
+from lmnet.dynamics.training.lineage import Scored
+from lmnet.dynamics.training.prior import K
+from lmnet.dynamics.training.search import MOST_ROWS, Contender, Settings, budget_of, on_all_rows, search
+from lmnet.dynamics.training.series import FOLDS, Series
+from lmnet.dynamics.training.starts import Plan
+from lmnet.errors import UnsuitableError
+from lmnet.network.arrays import Array
+
+# With fewer rows than this, one held-out fifth says too little, and every fold takes its turn.
+_FEW_ROWS = 2500
+_MOST_MEMBERS = 10
+_TRIED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    model: DynamicModel  # Of the standardised signals.
+    held_out: Array  # Like the series' outputs: free runs over rows that training did not see, and NaN elsewhere.
+    seconds: float
+
+    def error(self, series: Series) -> float:
+        return overall(np.nan_to_num(root_mean_square(self.held_out - series.y), nan=1.0))
+
+
+class Selection:
+    def __init__(self, series: Series, plans: Sequence[Plan], settings: Settings) -> None:
+        self.series, self.settings = series, settings
+        self.folds: list[list[Contender]] = []
+        count = FOLDS if series.count < _FEW_ROWS else 1
+        for fold in range(count):
+            if fold and settings.out_of_time:
+                break
+            self.folds.append(search(series.holding_out(fold), plans, settings, budget_of(series) / count, fold))
+            # Later folds try only the plans that did well so far.
+            leading = {id(contender.plan) for field in self.folds for contender in field[:3]}
+            leading |= {id(one.plan) for one in {one.plan.family: one for one in reversed(self.folds[0])}.values()}
+            plans = plans if fold < 1 else [plan for plan in plans if id(plan) in leading]
+        self._refits: dict[int, Scored] = {}
+
+    def single(self, family: str | None = None, linear: bool = False) -> Found:
+        """The best model of a family that survives the probes, or the best linear one of all."""
+        began = time.monotonic()
+        fields = [self._ranked(field, family, linear) for field in self.folds]
+        if not fields[0]:
+            raise UnsuitableError("The time limit was reached." if self.settings.out_of_time else "No fit succeeded.")
+        # Folds differ in difficulty, so across them stages are compared by their error over all rows.
+        ranked = fields[0] if len(fields) == 1 else sorted(
+            (entry for field in fields for entry in field[:2]), key=lambda entry: entry[0].whole_error
+        )  # fmt: skip
+        smaller = sorted(fields[0], key=lambda entry: (entry[0].fit.tree.n_local_models, entry[0].score))
+        for stage, contender in [*ranked[:_TRIED], *smaller[:_TRIED]]:
+            if survivor := self._survivor(stage, contender):
+                leaders = [stage] if len(fields) == 1 else [field[0][0] for field in fields if field]
+                spent = sum(one.seconds for field in self.folds for one in field if one.plan.family == family)
+                model = finished(*survivor, self.series)
+                return Found(model, self._held_out(leaders), spent + time.monotonic() - began)
+        raise UnsuitableError("Each of its models ran away under steps or noise over the inputs' range.")
+
+    def committee(self) -> Found | None:
+        """Members are drawn from each fold in turn, for as long as they are not far behind its best."""
+        began, stages, drafts = time.monotonic(), [], []
+        for field in self.folds:
+            chosen: list[Scored] = []
+            for contender in field[: 2 * _MOST_MEMBERS // len(self.folds)]:
+                stage = contender.lineage.best
+                wanted = len(chosen) < min(5, _MOST_MEMBERS // len(self.folds))
+                near = not chosen or stage.score < K("NEAR", 1.4) * chosen[0].score
+                if wanted and near and (survivor := self._survivor(stage, contender)):
+                    chosen.append(stage)
+                    drafts.append(survivor[1])
+            stages += chosen
+        if len(drafts) < 2:
+            return None
+        draft, held_out = side_by_side(drafts, self.series), self._held_out(stages)
+        error = overall(np.nan_to_num(root_mean_square(held_out - self.series.y), nan=1.0))
+        if (model := secured(draft, self.series, error, self.settings.stable)) is None:
+            return None
+        return Found(finished(model, draft, self.series), held_out, time.monotonic() - began)
+
+    def _ranked(self, field: list[Contender], family: str | None, linear: bool) -> list[tuple[Scored, Contender]]:
+        entries = [
+            (stage, contender)
+            for contender in field
+            for stage in contender.lineage.stages
+            if family in (None, contender.plan.family) and np.isfinite(stage.score)
+            if not linear or stage.fit.tree.n_local_models == 1
+        ]
+        return sorted(entries, key=lambda entry: entry[0].score)
+
+    def _survivor(self, stage: Scored, contender: Contender) -> tuple[DynamicModel, Draft] | None:
+        """The stage refitted to all rows or, if only that survives the probes, as it is."""
+        if not np.isfinite(stage.score):
+            return None
+        if id(stage) not in self._refits:
+            leads = stage.score < 1.3 * min(field[0].score for field in self.folds if contender in field)
+            rows, steps = (MOST_ROWS, int(K("FIN", 30))) if leads else (contender.lineage.rows, 6)
+            late, effort = self.settings.out_of_time, Effort(self.settings.deadline)
+            self.settings.progress("fitting to all rows")
+            self._refits[id(stage)] = stage if late else on_all_rows(stage, effort, rows, steps)
+        for one in dict.fromkeys([self._refits[id(stage)], stage]):
+            draft = Draft(network_of(one.fit.tree), one.fit.tree.taps, one.signals, contender.lineage.integrating)
+            if model := secured(draft, self.series, overall(stage.held_out), self.settings.stable):
+                return model, draft
+        return None
+
+    def _held_out(self, stages: Sequence[Scored]) -> Array:
+        """For each row, the mean of the runs of those stages that did not see it."""
+        total, count = np.zeros(self.series.y.shape), np.zeros(self.series.y.shape)
+        for stage in stages:
+            y = stage.signals[:, : self.series.n_outputs]
+            unseen = stage.fit.course.series.held_out[:, None] & np.isfinite(y)
+            total, count = total + np.where(unseen, y, 0), count + unseen
+        return total / np.where(count, count, np.nan)

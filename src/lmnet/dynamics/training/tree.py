@@ -1,0 +1,134 @@
+"""The model that training adjusts, and its simulation error as a problem for Levenberg-Marquardt."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lmnet.dynamics.poles import pole_radius
+from lmnet.dynamics.training.course import Course, Derivatives
+from lmnet.dynamics.training.kernels import run_tree
+from lmnet.dynamics.tree_step import tree_matrix
+from lmnet.estimation.levenberg import Linearised
+from lmnet.network.arrays import Array, Indices
+from lmnet.network.partitions import tree_sides
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """A linear model of v = [1, taps], a change to it, and for each gate the difference between its two sides.
+
+    A new gate with no difference changes nothing, and a prior on the differences draws regimes to their parent.
+    Lagged signals are nearly collinear, so the parameters weigh whitened ones: `regress @ v` and `schedule @ v`.
+    """
+
+    taps: Indices
+    linear: Array  # (outputs, 1 + taps)
+    regress: Array
+    schedule: Array
+    splits: Indices
+    differences: Array  # (outputs, 1 + gates, regressors)
+    gates: Array
+
+    @classmethod
+    def of(cls, taps: Indices, linear: Array, regress: Array, schedule: Array) -> "Tree":
+        none = np.zeros((len(linear), 1, len(regress))), np.zeros((0, len(schedule)))
+        return cls(taps, linear, regress, schedule, np.zeros(0, np.int64), *none)
+
+    @property
+    def n_local_models(self) -> int:
+        return len(self.splits) + 1
+
+    @property
+    def size(self) -> int:
+        return self.differences.size + self.gates.size
+
+    @cached_property
+    def shares(self) -> Array:
+        """(1 + gates, regimes): how much of the change and of each difference a regime gets."""
+        return np.vstack([np.ones(self.n_local_models), tree_sides(self.splits) / 2])
+
+    def parameters(self) -> Array:
+        return np.concatenate([self.differences.ravel(), self.gates.ravel()])
+
+    def unpacked(self, parameters: Array) -> tuple[Array, Array]:
+        differences, gates = parameters[: self.differences.size], parameters[self.differences.size : self.size]
+        return differences.reshape(self.differences.shape), gates.reshape(self.gates.shape)
+
+    def with_parameters(self, parameters: Array) -> "Tree":
+        differences, gates = self.unpacked(parameters)
+        return replace(self, differences=differences, gates=gates)
+
+    def plain(self, parameters: Array) -> tuple[Array, Array]:
+        """The gates, (gates, 1 + taps), and the local models, (regimes, outputs, 1 + taps), as weights of v."""
+        differences, gates = self.unpacked(parameters)
+        return gates @ self.schedule, self.linear + (self.shares.T @ differences @ self.regress).transpose(1, 0, 2)
+
+    def split(self, regime: int, gate: Array) -> "Tree":
+        differences = np.concatenate([self.differences, np.zeros_like(self.differences[:, :1])], axis=1)
+        gates = np.vstack([self.gates, gate])
+        return replace(self, splits=np.append(self.splits, regime), differences=differences, gates=gates)
+
+    def with_state(self, order: int, update: Array) -> "Tree":
+        """With one more hidden state after the `order` present ones. It follows `update @ v`, and acts on nothing yet."""
+        taps, at = np.insert(self.taps, order, self.taps[order - 1] + [1, 0], axis=0), 1 + order
+        linear = np.vstack([np.insert(self.linear, at, 0, axis=1), update])
+        regress, schedule = (
+            np.vstack([np.insert(matrix, at, 0, axis=1), np.eye(1 + len(taps))[at]])
+            for matrix in (self.regress, self.schedule)
+        )
+        differences, gates = np.pad(self.differences, [(0, 1), (0, 0), (0, 1)]), np.pad(self.gates, [(0, 0), (0, 1)])
+        return Tree(taps, linear, regress, schedule, self.splits, differences, gates)
+
+
+class SimulationError:
+    """The parameters are the tree's, and then each segment's initial state."""
+
+    def __init__(self, tree: Tree, course: Course, pole_limit: float = math.inf) -> None:
+        """A step that puts a pole of the first local model beyond `pole_limit` is rejected."""
+        self.tree, self.course, self.pole_limit = tree, course, pole_limit
+        self._trace = np.ones((len(tree.taps) + 2 * tree.n_local_models, len(course.rows) | 1))
+        self._work = np.zeros((3, len(tree.taps) + (len(tree.linear) + 1) * tree.n_local_models))
+        self._sides = np.vstack([tree.shares[1:] > 0, tree.shares[1:] != 0]).astype(float)
+        self._last: Array | None = None
+
+    def run(self, parameters: Array) -> bool:
+        """Fills the course's tape, and returns whether the run stayed bounded."""
+        tree, course = self.tree, self.course
+        self._gates, self._local = tree.plain(parameters)
+        course.tape[course.start_cells] = parameters[tree.size :].reshape(len(course.spans), len(course.slots))
+        matrix, column = tree_matrix(self._gates, self._local), course.series.n_inputs
+        bounded = run_tree(matrix, tree.splits, course.back, course.spans, column, course.tape, self._trace, self._work)
+        self._last = parameters
+        return bool(bounded)
+
+    def visited(self) -> tuple[Array, Array]:
+        """The last run's v and validities, with a column for each step."""
+        trace = self._trace[:, np.flatnonzero(self.course.running)]
+        return trace[: 1 + len(self.tree.taps)], trace[-self.tree.n_local_models :]
+
+    def loss(self, parameters: Array) -> float:
+        if not self.run(parameters) or (self.pole_limit < math.inf and self.pole_radius() > self.pole_limit):
+            return math.inf
+        return self.course.loss()
+
+    def pole_radius(self) -> float:
+        return pole_radius(self.tree.taps, self._local[0, :, 1:], self.course.series.n_inputs)
+
+    def linearise(self, parameters: Array) -> Linearised:
+        if parameters is not self._last:
+            self.run(parameters)
+        return self.course.linearise(self._derivatives, self.tree.size)
+
+    def _derivatives(self, rows: slice) -> Derivatives:
+        tree, fed = self.tree, 1 + self.course.fed_taps
+        regimes, width, size = self._local.shape
+        v, gates, validity = (self._trace[part, rows] for part in np.s_[:size, size:-regimes, -regimes:])
+        steps = v.shape[1]
+        blended = (self._local.reshape(-1, size) @ v).reshape(regimes, width, steps)
+        blended *= validity[:, None]
+        new_side, both_sides = (self._sides @ blended.reshape(regimes, -1)).reshape(2, regimes - 1, width, steps)
+        pulls = new_side - gates[:, None] * both_sides
+        slopes = self._local[:, :, fed].transpose(1, 2, 0) @ validity + self._gates[:, fed].T @ pulls.transpose(1, 0, 2)
+        return Derivatives(slopes, tree.shares @ validity, v.T @ tree.regress.T, pulls, v.T @ tree.schedule.T)
