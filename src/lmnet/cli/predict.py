@@ -63,8 +63,8 @@ def predict(
     write_table(table, output)
     if outside := int((scores > 1).sum()):
         note(
-            f"Outside the training data, and so less certain: {outside:,} of {counted(len(frame), 'row')}; the first is "
-            f"data row {rows.index[scores > 1][0] + 1}.{'' if extrapolation else ' --extrapolation marks them.'}"
+            f"Outside the training data, and so less certain: {outside:,} of {counted(len(frame), 'row')}; "
+            f"the first is data row {rows.index[scores > 1][0] + 1}.{'' if extrapolation else ' --extrapolation marks them.'}"
         )
     if gaps := int((~complete).sum()):
         note(

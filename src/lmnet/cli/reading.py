@@ -38,7 +38,7 @@ class Reading:
         frame = read_table(path, columns=columns, **options)
         for line in frame.attrs["notes"]:
             note(f"{path}: {line}")
-        frame.attrs["notes"] = []
+        frame.attrs["printed_notes"], frame.attrs["notes"] = frame.attrs["notes"], []
         return frame
 
     def read_variables(
