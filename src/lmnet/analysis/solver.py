@@ -88,7 +88,8 @@ def _outside(problem: Problem, space: Space, shares: Array) -> str:
     for variable, low, high in zip(space.inputs, space.low, space.high, strict=True):
         if high < variable.low or low > variable.high:
             value = high if high < variable.low else low
-            return f"{variable.name} = {value:g} is outside its training range, {variable.low:g} to {variable.high:g}. {advice}"
+            known = f"{variable.low:g} to {variable.high:g}"
+            return f"{variable.name} = {value:g} is outside its training range, {known}. {advice}"
     least = score(problem.model, space.place(shares)).min()
     return f"No allowed setting lies inside the training data; the least extrapolation score is {least:.3g}. {advice}"
 

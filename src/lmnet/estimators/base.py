@@ -31,6 +31,7 @@ from lmnet.estimators.parallel import (
     thread_count,
 )
 from lmnet.estimators.trust import Trusted, with_trust
+from lmnet.estimators.updating import Updating
 from lmnet.network import Growth, Model, Network, Output
 from lmnet.network.arrays import Array
 from lmnet.structure.task import Task
@@ -39,7 +40,7 @@ _FLOAT = np.dtype(np.float64)
 _FEW_ROWS = 4096
 
 
-class BaseRegressor(Trusted, MultiOutputMixin, RegressorMixin, BaseEstimator):
+class BaseRegressor(Trusted, Updating, MultiOutputMixin, RegressorMixin, BaseEstimator):
     """A subclass writes `__init__` and `_grow`. Shared options that its `__init__` lacks have these values."""
 
     max_models: int | None = None
@@ -133,9 +134,7 @@ class BaseRegressor(Trusted, MultiOutputMixin, RegressorMixin, BaseEstimator):
     @property
     def model_(self) -> Model:
         """The fitted model as plain data."""
-        if self._model is None:
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        return self._model
+        return self._live if self._updater is None else self._updater.plain()
 
     @model_.setter
     def model_(self, model: Model) -> None:
@@ -144,6 +143,14 @@ class BaseRegressor(Trusted, MultiOutputMixin, RegressorMixin, BaseEstimator):
         read = {source for member in network.members for source in member.input_map.sources.tolist()}
         simple = len(model.outputs) == 1 and not model.output_columns and not any(one.levels for one in model.inputs)
         self._model, self._direct = model, network if simple and len(read) == network.n_inputs else None
+        self._updater = None
+
+    @property
+    def _live(self) -> Model:
+        """For predictions only: after `update`, its coefficients are current in their packed form alone."""
+        if self._model is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._model
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None
@@ -182,8 +189,8 @@ class BaseRegressor(Trusted, MultiOutputMixin, RegressorMixin, BaseEstimator):
         if is_dask(X):
             return predict_on_dask(self.model_, X, type(self).__name__)
         X = self.encode(X)
-        predictions = self.model_.predict(X, thread_count(self.n_jobs))
-        return predictions if self.model_.output_columns else predictions.ravel()
+        predictions = self._live.predict(X, thread_count(self.n_jobs))
+        return predictions if self._live.output_columns else predictions.ravel()
 
     def jacobian(self, X: Any) -> Array:
         """The exact slopes: (rows, inputs), or (rows, outputs, inputs) if y had columns. Zero for a category."""
@@ -200,7 +207,7 @@ class BaseRegressor(Trusted, MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def encode(self, X: Any) -> Array:
         """X as `model_` takes it: checked, in the order of training, and with each category as its code."""
-        return apply_coding(X, self.model_.inputs, self.model_.named_inputs, type(self).__name__)
+        return apply_coding(X, self._live.inputs, self._live.named_inputs, type(self).__name__)
 
     def local_models(self) -> pd.DataFrame:
         """A row for each local model: where it holds, and its coefficients in the user's units."""

@@ -36,6 +36,7 @@ TYPES: dict[str, type] = {
         network.Warp,
         statistics.Accuracy,
         statistics.Domain,
+        statistics.Learning,
         statistics.Noise,
         statistics.View,
     )

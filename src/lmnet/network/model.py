@@ -9,7 +9,7 @@ from lmnet.errors import DataError
 from lmnet.network.arrays import Array, freeze, require
 from lmnet.network.member import Member
 from lmnet.network.network import Network
-from lmnet.network.statistics import Accuracy, Domain, deferred
+from lmnet.network.statistics import Accuracy, Domain, Learning, deferred
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +94,7 @@ class Output:
     regimes: Regimes | None = None  # Those of the fitted size, whichever size the network is at.
     accuracy: Accuracy | None = deferred()
     fitted: "Output | None" = None  # At another size than the fitted one: the output whose accuracy is known.
+    learning: Learning | None = None  # Once it has been updated on line.
 
     def __post_init__(self) -> None:
         freeze(self, "importances", float, (self.network.n_inputs,))
@@ -106,7 +107,7 @@ class Output:
         if growths == fitted.growths:
             return fitted
         network = replace(self.network, members=tuple(growth.stage.member for growth in growths))
-        return replace(self, network=network, growths=growths, accuracy=None, fitted=fitted)
+        return replace(self, network=network, growths=growths, accuracy=None, fitted=fitted, learning=None)
 
 
 @dataclass(frozen=True, eq=False)

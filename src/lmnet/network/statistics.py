@@ -108,3 +108,25 @@ class Accuracy:
         freeze(self, "quantiles", float, (None,))
         freeze(self, "by_node", np.float32, (None, 6))
         require(len(self.quantiles) > 1, "the errors have no quantiles")
+
+
+@dataclass(frozen=True, eq=False)
+class Learning:
+    """The state of on-line updates. What they have proven is already in the network's coefficients.
+
+    Regimes run over all members. Terms are the constant and then the first of the others.
+    """
+
+    prior: Array  # (regimes, terms, terms): the covariance that forgetting tends to.
+    covariance: Array  # (outputs, regimes, terms, terms)
+    pending: Array  # (outputs, regimes, terms): the correction that has not yet proven itself.
+    visits: Array  # (outputs, regimes): each regime's recent share of the rows.
+    monitor: Array  # (outputs, 5), as in analysis/learning_kernel.py.
+
+    def __post_init__(self) -> None:
+        freeze(self, "pending", float, (None, None, None))
+        outputs, regimes, terms = self.pending.shape
+        freeze(self, "prior", float, (regimes, terms, terms))
+        freeze(self, "covariance", float, (outputs, regimes, terms, terms))
+        freeze(self, "visits", float, (outputs, regimes))
+        freeze(self, "monitor", float, (outputs, 5))
