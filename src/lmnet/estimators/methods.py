@@ -10,6 +10,7 @@ from lmnet.estimators.base import BaseRegressor
 from lmnet.estimators.classic import HilomotRegressor, LolimotRegressor, PolynomialRegressor
 from lmnet.estimators.coding import listed
 from lmnet.estimators.data import Data
+from lmnet.estimators.refined import CommitteeRegressor, LMNRegressor
 
 # A split costs the square of a local model's terms, and beyond this many it no longer earns its time.
 _MOST_TERMS = 100
@@ -43,6 +44,8 @@ class Method:
 
 # In the order in which they run, so that the likeliest winners are done when time runs out.
 METHODS = {
+    "refined": Method(LMNRegressor),
+    "committee": Method(CommitteeRegressor, members_like="refined"),
     "polynomial": Method(PolynomialRegressor),
     "hilomot": Method(HilomotRegressor),
     "hilomot_sparse_quadratic": Method(HilomotRegressor, {"local": "sparse_quadratic"}),

@@ -44,7 +44,10 @@ def on_features(member: Member, task: Task) -> Network:
     """The member as a network that takes the task's features, not the user's columns. User code is left out."""
     given = {warp.feature for warp in task.input_map.warps}
     learned = tuple(warp for warp in member.input_map.warps if warp.feature not in given)
-    features = replace(InputMap.identity(len(task.input_map.sources)), warps=learned, mixing=member.input_map.mixing)
+    count, sources = len(task.input_map.sources), member.input_map.sources
+    # A member's further features are other warps of the task's.
+    origins = np.append(np.arange(count), np.searchsorted(task.input_map.sources, sources[count:]))
+    features = InputMap(count, origins, np.zeros(len(origins)), np.ones(len(origins)), learned, member.input_map.mixing)
     return Network.of(replace(member, input_map=features, user_models=()))
 
 

@@ -1,0 +1,77 @@
+"""Gaussian priors whose variances the data set, by MacKay's evidence in a model linearised about its fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dtrtri
+
+from lmnet.estimation.levenberg import cholesky
+from lmnet.network.arrays import Array, Indices
+
+_VARIANCES = np.logspace(-1, 5, 13)
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    root: Array  # Upper triangular. The covariance is root @ root.T.
+    determined: Array  # For each parameter, how far the data and not the prior fix it, from 0 to 1.
+    occam: float  # The log of the volume that the data take from the prior.
+
+    @classmethod
+    def of(cls, curvature: Array, variances: Array, noise: float) -> "Posterior":
+        # Without noise the data outweigh the prior by more than the digits that a factorisation has.
+        prior, jitter = noise / variances, 1e-14
+        while (factor := cholesky(curvature, prior + jitter * curvature.diagonal())) is None:
+            jitter *= 100
+            if jitter > 1:
+                raise FloatingPointError("The curvature is not finite.")
+        occam = np.log(factor.diagonal()).sum() - np.log(prior).sum() / 2
+        root = dtrtri(factor, overwrite_c=True)[0]
+        root *= np.sqrt(noise)
+        return cls(root, (1 - np.einsum("ij,ij->i", root, root) / variances).clip(0, 1), float(occam))
+
+    def solve(self, gradient: Array) -> Array:
+        return self.root @ (gradient @ self.root)
+
+
+class Family(NamedTuple):
+    """Groups of parameters that share a factor of their variance. Group −1 has none.
+
+    The factors have an inverse gamma prior, worth `weight` parameters of variance `centre`.
+    """
+
+    groups: Indices
+    factors: Array
+    weight: float
+    centre: float = 1.0
+
+    def of_parameters(self) -> Array:
+        return np.where(self.groups < 0, 1.0, self.factors[self.groups])
+
+
+def update_factors(families: Sequence[Family], squares: Array, determined: Array) -> None:
+    """MacKay's update of one family after another, in place. `squares` are the parameters' over their variances."""
+    for family in families:
+        groups, factors = family.groups + 1, family.factors
+        seen, energy, count = (np.bincount(groups, part, len(factors) + 1)[1:] for part in (None, squares, determined))
+        updated = (energy * factors + family.weight * family.centre) / (count + family.weight)
+        change = np.where(seen > 0, updated / factors, 1.0)
+        factors *= change
+        squares = squares / np.append(1.0, change)[groups]
+
+
+def gain_of_group(curvature: Array, gradient: Array) -> tuple[float, float]:
+    """The log evidence that new parameters add at their best shared variance, and that variance.
+
+    Both arguments are over the noise variance, and what the other parameters can take up is taken out of them.
+    """
+    sizes, directions = np.linalg.eigh(curvature) if len(gradient) > 1 else (curvature[0], np.ones((1, 1)))
+    if not sizes[-1] > 0:
+        return 0.0, 0.0
+    sizes, squares = sizes.clip(1e-6 * sizes[-1]), (gradient @ directions) ** 2
+    variances = np.append(_VARIANCES, squares.sum() / sizes.sum() + 1) / sizes.mean()
+    ratios = variances[:, None] * sizes
+    gains = (squares * variances[:, None] / (1 + ratios) - np.log1p(ratios)).sum(axis=1) / 2
+    return float(gains.max()), float(variances[gains.argmax()])

@@ -1,0 +1,85 @@
+"""Smooth functions of one feature, from which warps and additive curves are made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import BSpline
+from scipy.linalg import eigh
+
+from lmnet.network import Warp
+from lmnet.network.arrays import Array
+
+_ROWS_PER_KNOT = 8
+# Only this many of the smoothest functions carry their slope on beyond the data. The others level off.
+_EXTRAPOLATING = 7
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Cubic splines, orthonormal on the data, orthogonal to straight lines, and ordered from smooth to rough.
+
+    Knots lie at quantiles and roughness is measured per knot interval, so the detail is where the rows are.
+    """
+
+    knots: Array
+    coefficients: Array  # (B-splines, functions)
+
+    @classmethod
+    def of(cls, feature: Array, weights: Array, most_knots: int) -> "Curves":
+        values, position = np.unique(feature, return_inverse=True)
+        mass = np.bincount(position, weights) / weights.sum()
+        count = int(np.clip(len(feature) // _ROWS_PER_KNOT, 4, most_knots))
+        picks = np.searchsorted(np.cumsum(mass), np.arange(1, count) / count + 1e-9).clip(0, len(values) - 1)
+        knots = values if len(values) <= count else values[np.unique([0, *picks, len(values) - 1])]
+        knots = knots[np.diff(knots, append=np.inf) > 1e-6 * (knots[-1] - knots[0])]
+        if len(knots) < 3:
+            return cls(knots, np.zeros((0, 0)))
+        splines = _spline(knots, np.eye(len(knots) + 2))
+        design = splines(values) * np.sqrt(mass)[:, None]
+        lines = np.linalg.qr(np.sqrt(mass)[:, None] * np.vander(values, 2))[0]
+        bent = design - lines @ (lines.T @ design)
+        # Coefficients at the Greville points make a straight line, which each function then has taken off.
+        greville = np.convolve(splines.t[1:-1], np.ones(3) / 3, "valid")
+        straight = np.vander(greville, 2)
+        off = straight @ np.linalg.lstsq(design @ straight, design, rcond=None)[0]
+        widths, bend = np.diff(knots)[:, None], splines(knots, 2)
+        rough = np.vstack([(bend[1:] + bend[:-1]) * widths**2, (bend[1:] - bend[:-1]) * widths**2 / np.sqrt(3)])
+        gram = bent.T @ bent
+        # The first and last B-splines are left out, since straight lines make up for them.
+        smoothness, vectors = eigh(gram[1:-1, 1:-1], (gram + rough.T @ rough)[1:-1, 1:-1], check_finite=False)
+        order = np.flatnonzero(smoothness > 1e-9)[::-1][: len(knots) - 2]
+        coefficients = (np.eye(len(off)) - off)[:, 1:-1] @ (vectors[:, order] / np.sqrt(smoothness[order]))
+        return cls(knots, coefficients * np.where(coefficients[0] < 0, -1, 1))
+
+    @property
+    def count(self) -> int:
+        return self.coefficients.shape[1]
+
+    def at(self, feature: Array, functions: Array) -> Array:
+        """(functions, rows)"""
+        inside = feature.clip(self.knots[0], self.knots[-1])
+        spline = _spline(self.knots, self.coefficients[:, functions])
+        values = spline(inside).T
+        outside = np.flatnonzero(inside != feature)
+        if len(outside):
+            slopes = spline(inside[outside], 1) * (functions < _EXTRAPOLATING)
+            values[:, outside] += slopes.T * (feature - inside)[outside]
+        return values
+
+    def warp(self, feature: int, amounts: Array, mean: float, spread: float, *, identity: bool) -> Warp:
+        """A sum of the functions of `(s − mean) / spread`, as a warp of s, which `identity` adds it to."""
+        knots = mean + spread * self.knots
+        spline = _spline(knots, self.coefficients @ amounts)
+        smooth = _spline(knots, self.coefficients[:, :_EXTRAPOLATING] @ amounts[:_EXTRAPOLATING])
+        origins = np.concatenate([knots[:1], knots])
+        pieces = np.stack([spline(origins, order) / scale for order, scale in enumerate((1, 1, 2, 6))], axis=1)
+        pieces[[0, -1], 1], pieces[[0, -1], 2:] = smooth(knots[[0, -1]], 1), 0
+        if identity:
+            pieces[:, 0] += origins
+            pieces[:, 1] += 1
+        return Warp(feature, knots, pieces)
+
+
+def _spline(knots: Array, coefficients: Array) -> BSpline:
+    padded = np.concatenate([knots[:1].repeat(3), knots, knots[-1:].repeat(3)])
+    return BSpline.construct_fast(padded, np.ascontiguousarray(coefficients), 3)
