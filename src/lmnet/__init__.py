@@ -23,6 +23,7 @@ _HOMES = {
     "StateSpace": "lmnet.estimators.state_space",
     "identify": "lmnet.estimators.identification",
     "Regime": "lmnet.estimators.prior.kinds",
+    "cluster": "lmnet.estimators.cluster.client",
     "cross_validation_summary": "lmnet.estimators.cross_validation",
     "export": "lmnet.exporters.writing",
     "load": "lmnet.api",
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from lmnet.estimators.classic import HilomotRegressor as HilomotRegressor
     from lmnet.estimators.classic import LolimotRegressor as LolimotRegressor
     from lmnet.estimators.classic import PolynomialRegressor as PolynomialRegressor
+    from lmnet.estimators.cluster.client import cluster as cluster
     from lmnet.estimators.cross_validation import cross_validation_summary as cross_validation_summary
     from lmnet.estimators.prior.kinds import BasisModel as BasisModel
     from lmnet.estimators.prior.kinds import FixedModel as FixedModel

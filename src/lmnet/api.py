@@ -9,12 +9,14 @@ import lmnet
 from lmnet.errors import DataError, ModelFileError
 from lmnet.estimators.data import Data
 from lmnet.estimators.options import deadline_of
+from lmnet.estimators.parallel import is_dask
 from lmnet.estimators.result import Result
 from lmnet.estimators.runner import Progress
 from lmnet.estimators.training import compare_methods
 from lmnet.files.columns import Choice
 from lmnet.files.model_file import read_model, write_model
-from lmnet.files.samples import read_samples
+from lmnet.files.pieces import is_folder, open_folder, read_pieces
+from lmnet.files.samples import Samples, read_samples
 
 
 def train(
@@ -36,7 +38,8 @@ def train(
     """Fits every method that suits a table, compares them, and recommends one as `result.best`.
 
     Args:
-        data: A path, a DataFrame or an array. Rows with missing values are left out.
+        data: A file, a folder of Parquet files, or a DataFrame or array, in memory or on Dask.
+            Rows with missing values are left out.
         validation: Rows that choose each model's size and the recommendation, in place of cross-validation.
         test: Rows whose error is reported. They affect no choice.
         target: One column or several, by name or position. The last column if left out.
@@ -51,9 +54,8 @@ def train(
         progress: Called with what is being done, the fits finished and the fits planned so far, from any thread.
     """
     deadline = deadline_of(time_limit)
-    samples = read_samples(data, {"validation": validation, "test": test}, target, inputs, groups)
-    X, y = samples.tables["training"]
-    training = replace(Data.of(X, y, groups=samples.groups), output_columns=y.shape[1] > 1)
+    training, samples = _read(data, {"validation": validation, "test": test}, target, inputs, groups)
+    training = replace(training, output_columns=len(training.outputs) > 1)
 
     def coded(role: str) -> Data | None:
         try:
@@ -73,7 +75,17 @@ def train(
         n_jobs=n_jobs,
         progress=progress,
     )
-    return replace(result, notes=[*samples.notes, *result.notes], data=samples.tables)
+    return replace(result, notes=[*samples.notes, *result.notes], data=samples.tables, data_notes=samples.notes)
+
+
+def _read(data: Any, others: dict[str, Any], target: Choice, inputs: Choice, groups: Any) -> tuple[Data, Samples]:
+    others = {role: other.compute() if is_dask(other) else other for role, other in others.items()}
+    folder = is_folder(data)
+    data = open_folder(data) if folder else data
+    if is_dask(data) or (folder and isinstance(data, list)):
+        return read_pieces(data, others, target, inputs, groups)
+    samples = read_samples(data, others, target, inputs, groups)
+    return Data.of(*samples.tables["training"], groups=samples.groups), samples
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:

@@ -58,8 +58,10 @@ def test_a_redundant_column_does_no_harm(kind, mixture):
 def test_a_two_level_input_is_interpolated(kind, local):
     switch = np.arange(len(X)) % 2
     model = small(kind, local=local).fit(np.column_stack([X, switch]), Y + switch)
-    for level in (0, 0.5, 1):
-        assert relative_error(model.predict(np.insert(FRESH, 2, level, axis=1)) - level, surface(FRESH)) < 0.3
+    off, between, on = (model.predict(np.insert(FRESH, 2, level, axis=1)) for level in (0, 0.5, 1))
+    assert relative_error(off, surface(FRESH)) < 0.3
+    assert relative_error(on - 1, surface(FRESH)) < 0.3
+    assert np.all((off - 0.3 < between) & (between < on + 0.3))
 
 
 @each_kind

@@ -38,8 +38,13 @@ class Candidate:
         if self.is_committee:
             return math.nan
         rows, squares = data.weights.sum(), data.weights @ ((self.fitted - data.Y) / spreads) ** 2
+        rows, squares = (value * (data.all_rows / len(data)) for value in (rows, squares))
         scaled = sum(aicc(error, rows, count) for error, count in zip(squares, self.parameters, strict=True))
         return float(scaled + 2 * rows * np.log(spreads).sum())
+
+    def leave_one_out(self, data: Data) -> None:
+        """Held-out predictions as generalised cross-validation estimates them, with every row's leverage the mean."""
+        self.held_out = data.Y + (self.fitted - data.Y) / (1 - np.array(self.parameters) / data.all_rows)
 
     def hold_out_members(self, data: Data, folds: Indices) -> None:
         """A committee's held-out predictions, which are those of the one member that left each fold out.

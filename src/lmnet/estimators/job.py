@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from lmnet.errors import UnsuitableError
 from lmnet.estimation.rows import Rows
 from lmnet.estimators.data import Data
@@ -61,5 +63,6 @@ class Job:
         """The task on some of its rows. The scaling stays, so that the members it gives fit into one network."""
         if self.data.whole is not None:
             raise UnsuitableError("This method needs all rows in memory, and these are on Dask.")
+        rows = rows if len(rows) else np.arange(len(self.data))  # A single fold cannot be left out.
         scaled = (self.y[rows] - task.offset) / task.scale
         return replace(task, rows=Rows.of(task.input_map, self.data.X[rows], scaled, self.data.weights[rows], threads))

@@ -17,6 +17,7 @@ from lmnet.network.arrays import Array, Indices
 FOLDS = 8
 _ENOUGH_HELD_OUT = 4000
 _FOLDS_A_ROUND = 2
+_ROWS_A_PARAMETER = 50
 _CLOSE_IN_A_HEAT = 1.2
 # Up to here a first round takes a moment, and gives every method a figure in the table.
 _CHEAP_ROWS = 2000
@@ -24,7 +25,14 @@ _CHEAP_ROWS = 2000
 
 def is_costly(data: Data) -> bool:
     """Whether fitting a method many times over would keep the user waiting for minutes."""
-    return len(data) * max(width_of(data), 10) ** 2 > 1e7
+    return data.whole is not None or len(data) * max(width_of(data), 10) ** 2 > 1e7
+
+
+def rows_abound(candidates: Sequence[Candidate], data: Data) -> bool:
+    """Whether holding rows out would only repeat, at twice the cost, what the training errors say."""
+    if data.groups is not None or not is_costly(data) or any(one.is_committee for one in candidates):
+        return False
+    return all(_ROWS_A_PARAMETER * max(one.parameters) < data.all_rows for one in candidates)
 
 
 def heat_rows(data: Data) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 
 _HEADINGS = {"aicc": "AICc"}
 _FORMATS = {"local_models": ",.0f", "parameters": ",.0f", "aicc": ",.0f", "seconds": ".2f"}
@@ -27,6 +27,8 @@ class Result:
     data: dict[str, Any] = field(default_factory=dict)  # "training", and "validation" and "test" if they were given.
     held_out: dict[str, Array] = field(default_factory=dict)  # (training rows, outputs), NaN where not held out.
     by_output: pd.DataFrame | None = None  # With several outputs, the recommended model's errors in their units.
+    folds: Indices | None = None  # Each training row's fold, if folds were held out.
+    data_notes: list[str] = field(default_factory=list)  # Those of the notes that are about the data.
 
     @property
     def best(self) -> Any:

@@ -9,7 +9,7 @@ from lmnet.estimators.base import BaseRegressor
 from lmnet.estimators.candidate import Candidate
 from lmnet.estimators.data import Data
 from lmnet.estimators.methods import METHODS
-from lmnet.estimators.parallel import Callback, Cancellation, in_parallel
+from lmnet.estimators.parallel import Callback, Cancellation, in_parallel, in_this_process
 from lmnet.network.arrays import Array, Indices
 from lmnet.structure.task import Deadline
 
@@ -54,7 +54,9 @@ class Runner:
             return Candidate(name, estimator, seconds, cut_short, estimator.model_.predict(data.X, self.threads))
 
         self._planned += len(names)
-        outcomes = in_parallel(lambda name: attempt(name, name == names[0]), names, self._at_once(data))
+        with in_this_process(data.whole is not None):
+            outcomes = in_parallel(lambda name: attempt(name, name == names[0]), names, self._at_once(data))
+        self._done = self._planned  # Fits in other processes have not counted themselves.
         for index, name in enumerate(names):
             if outcomes[index] == OUT_OF_TIME and all(isinstance(outcome, str) for outcome in outcomes):
                 outcomes[index] = attempt(name, True)
@@ -79,7 +81,7 @@ class Runner:
         return in_parallel(attempt, trials, self._at_once(data))
 
     def _at_once(self, data: Data) -> int:
-        return self.threads if len(data) < _MANY_ROWS else 1
+        return self.threads if data.all_rows < _MANY_ROWS else 1
 
     def _fit(self, name: str, data: Data, validation: Data | None, doing: str, fits: int) -> BaseRegressor:
         def report(size: int = 0) -> None:
@@ -92,5 +94,5 @@ class Runner:
         # A committee is most of the work, so its members get threads even while other methods run.
         alone = fits == 1 or self._at_once(data) == 1 or METHODS[name].members_like is not None
         estimator._fit(data, validation, self.deadline, report, self.threads if alone else 1)
-        self._done += 1
+        self._done = min(self._done + 1, self._planned)
         return estimator

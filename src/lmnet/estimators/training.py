@@ -14,7 +14,7 @@ from lmnet.estimators.data import Data
 from lmnet.estimators.methods import METHODS, method_names
 from lmnet.estimators.options import count_option, seed_of
 from lmnet.estimators.parallel import Cancellation, serial_blas, thread_count
-from lmnet.estimators.racing import FOLDS, cross_validate, finalists, heat_rows, is_costly
+from lmnet.estimators.racing import FOLDS, cross_validate, finalists, heat_rows, is_costly, rows_abound
 from lmnet.estimators.result import Result
 from lmnet.estimators.runner import OUT_OF_TIME, Progress, Runner
 from lmnet.estimators.scores import Judge, spreads_of
@@ -46,10 +46,17 @@ def compare_methods(
         folds = data.folds(FOLDS, runner.seed) if validation is None and not by_aicc else None
         names = _default_methods(judge, by_aicc, runner) if methods is None else method_names(methods)
         candidates = _fitted(names, data, validation, runner, notes)
-        if folds is not None and folds.any():
+        if folds is not None and rows_abound(candidates, data):
+            folds = None
+            for one in candidates:
+                one.leave_one_out(data)
+            notes.append("With this many rows, validation errors are training errors corrected for the parameters.")
+        elif folds is not None and folds.any():
             cross_validate(candidates, judge, folds, runner)
             notes += _cross_validation_notes(candidates, data, int(folds.max()) + 1)
 
+    if data.whole is not None:
+        notes.append(f"The models are fitted to all {data.all_rows:,} rows, and compared on {len(data):,} of them.")
     criteria = {one.name: one.aicc(data, judge.spreads) for one in candidates}
     examiner = judge if validation is None else replace(judge, data=validation)
     unseen = {one.name: one.held_out if validation is None else _predict(one, validation) for one in candidates}
@@ -88,6 +95,7 @@ def compare_methods(
         {name: runner.skipped[name] for name in METHODS if name in runner.skipped},
         held_out={one.name: one.held_out for one in candidates if one.held_out is not None},
         by_output=by_output,
+        folds=folds,
     )
 
 
@@ -102,6 +110,8 @@ def _default_methods(judge: Judge, by_aicc: bool, runner: Runner) -> list[str]:
         objection = method.objection(data)
         if method.members_like is not None and by_aicc:
             objection = "A committee has no AICc."
+        elif method.members_like is not None and data.whole is not None:
+            objection = "A committee needs its rows in memory."
         elif method.members_like is not None and is_costly(data):
             objection = "On this much data it takes many times as long as one tree. Name it as a method to run it."
         if objection is not None:

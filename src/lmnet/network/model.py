@@ -100,6 +100,9 @@ class Output:
         freeze(self, "importances", float, (self.network.n_inputs,))
         require(self.network.n_outputs == 1, "an output's network must have one output")
         require(len(self.growths) == len(self.network.members), "each member needs its growth")
+        members = (stage.member for growth in self.growths for stage in growth.stages)
+        shapes = {(member.input_map.n_inputs, member.coefficients.shape[1]) for member in members}
+        require(shapes == {(self.network.n_inputs, 1)}, "a stage differs from the network in its inputs or outputs")
 
     def at_size(self, size: int) -> "Output":
         fitted = self.fitted or self
