@@ -50,7 +50,11 @@ def test_static_models(case, tmp_path):
 
 
 def test_dynamic_models_in_a_simulation(dynamic, tmp_path):
-    path, (u, y), dt = exported(dynamic, tmp_path, state=dynamic.initial_state), inputs_and_run(dynamic), dynamic.dt or 1
+    path, (u, y), dt = (
+        exported(dynamic, tmp_path, state=dynamic.initial_state),
+        inputs_and_run(dynamic),
+        dynamic.dt or 1,
+    )
     times = dt * np.arange(len(u))
     signals = np.rec.fromarrays([times, *u.T], names=["time", *names(path, "input")]) if u.size else None
     result = fmpy.simulate_fmu(path, stop_time=times[-1], input=signals)

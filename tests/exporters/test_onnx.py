@@ -37,7 +37,10 @@ def test_static_models_in_float(static, tmp_path):
 
 @pytest.mark.parametrize("precision", ["double", "float"])
 def test_dynamic_models(dynamic, precision, tmp_path):
-    runtime, (u, expected) = session(dynamic, tmp_path, precision=precision, state=dynamic.initial_state), inputs_and_run(dynamic)
+    runtime, (u, expected) = (
+        session(dynamic, tmp_path, precision=precision, state=dynamic.initial_state),
+        inputs_and_run(dynamic),
+    )
     real, tolerance = (np.float64, 1e-11) if precision == "double" else (np.float32, 1e-4)
     state = np.array([json.loads(runtime.get_modelmeta().custom_metadata_map["initial_state"])] * 2, real)
     for now, wanted in zip(u, expected, strict=True):

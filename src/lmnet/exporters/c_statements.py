@@ -39,7 +39,8 @@ class Body:
 
     def tables(self) -> list[str]:
         lines = []
-        for value in self.values:
+        by_first_use = (one for value in self.values for one in value.arguments)
+        for value in dict.fromkeys([*by_first_use, *self.values]):
             if value.operation == "positions":
                 lines += array("int", self.names[value], [str(entry) for entry in value.data])
             elif value.operation == "table":
@@ -137,7 +138,14 @@ class Body:
                 terms = [
                     f"{self.entry(weights, 'i', str(j))} * {self._factor(column, str(j))}" for j in range(len(column))
                 ]
-                return loop("i", size, _sum(target, [self.entry(begin, "i"), *terms]))
+                return loop(
+                    "i",
+                    size,
+                    _sum(
+                        target,
+                        terms if begin.operation == "number" and not begin.data else [self.entry(begin, "i"), *terms],
+                    ),
+                )
             case "sum" if arguments[0].shape[1] <= _SPELLED_TERMS:
                 return loop(
                     "i",

@@ -1,6 +1,7 @@
 """Lookup tables as DCM 2.0, the text format in which calibration tools exchange curves and maps."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,9 +24,7 @@ def write_dcm(table: LookupTable, path: Path) -> None:
     if (count := len(table.axes)) > 2:
         raise DataError(f"DCM holds curves and maps, and this table has {count} axes. Fix some inputs, or write .csv.")
     notes = [f"{SIGNATURE} {lmnet.__version__}", *table.notes()]
-    lines = [
-        f"* {_ascii(note)[k : k + _TEXT_LENGTH]}" for note in notes for k in range(0, len(_ascii(note)), _TEXT_LENGTH)
-    ]
+    lines = [f"* {line}" for note in notes for line in textwrap.wrap(_ascii(note), _TEXT_LENGTH)]
     lines += ["", "KONSERVIERUNG_FORMAT 2.0"]
     names = distinct(identifier(without_unit(variable.name), "table") for variable in table.outputs)
     for k, (name, variable) in enumerate(zip(names, table.outputs, strict=True)):

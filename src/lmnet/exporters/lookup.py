@@ -60,7 +60,9 @@ class LookupTable:
         notes = [f"Axes and their breakpoints: {', '.join(sizes)}."]
         if self.fixed:
             notes.append(f"Held fixed: {_spelled(self.fixed.items())}.")
-        for variable, (rms, worst, inside), errors in zip(self.outputs, self.errors.values, self._errors.T, strict=True):
+        for variable, (rms, worst, inside), errors in zip(
+            self.outputs, self.errors.values, self._errors.T, strict=True
+        ):
             if not len(errors):
                 notes.append(f"Interpolation error of {variable.name}: unknown, as no cell's middle has a solution.")
                 continue

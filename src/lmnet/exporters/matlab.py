@@ -10,7 +10,7 @@ from lmnet.errors import DataError
 from lmnet.exporters.evaluation import padded_factors, padded_knots
 from lmnet.exporters.expressions import Routine, Value, in_order
 from lmnet.exporters.program import Program
-from lmnet.exporters.spelling import arithmetic, routines_of, variable_names
+from lmnet.exporters.spelling import arithmetic, factor, routines_of, variable_names
 from lmnet.exporters.text import WIDTH, about, decimal, identifier, indented, one_line, title, wrapped
 from lmnet.files.atomic import atomic_path
 from lmnet.network.arrays import Array
@@ -19,7 +19,6 @@ _SIGNS = {"add": "+", "subtract": "-", "multiply": ".*", "divide": "./"}
 _FORMULAS = {
     "clip": "min(max({0}, {1}), {2})",
     "larger": "max({0}, {1})",
-    "square": "({0}) .^ 2",
     "sqrt": "sqrt({0})",
     "exp": "exp({0})",
     "share": "exp({0})",
@@ -27,7 +26,6 @@ _FORMULAS = {
     "whole": "{0} == floor({0})",
     "within": "double({0} >= {1} & {0} < {2})",
     "lookup": "{0}({1})",
-    "affine": "{2} + {0} * ({1})",
     "sum": "sum({0}, 2)",
     "min": "min({0}, [], 2)",
     "max": "max({0}, [], 2)",
@@ -152,7 +150,12 @@ class _Body:
                 return f"[{'; '.join(parts)}]"
             case "call":
                 return f"lmnet_{value.data.name}({parts[0]})"
-        return re.sub(r"(?<![\w)])\((\w+)\)", r"\1", _FORMULAS[value.operation].format(*parts))
+            case "affine":
+                product = f"{parts[0]} * {factor(value.arguments[1], parts[1])}"
+                return product if parts[2] == "0.0" else f"{parts[2]} + {product}"
+            case "square":
+                return f"{factor(value.arguments[0], parts[0])} .^ 2"
+        return _FORMULAS[value.operation].format(*parts)
 
     def _define(self, value: Value) -> list[str]:
         name, parts = self.names[value], [self.text(one) for one in value.arguments]

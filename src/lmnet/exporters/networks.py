@@ -90,7 +90,8 @@ def _warped(features: Value, warps: tuple[Warp, ...]) -> Value:
         a, b, c, d = (ex.lookup(ex.table(f"power_{p}", column), pieces) for p, column in enumerate(columns))
         parts.append((a + t * (b + t * (c + t * d))).named("warped"))
     order = np.argsort([*plain, *(warp.feature for warp in indicators + cubics)])
-    return ex.take("features", ex.join("by_kind", parts), order).named("features")
+    joined = ex.join("by_kind" if np.any(np.diff(order) < 0) else "features", parts, "All features")
+    return ex.take("features", joined, order).named("features")
 
 
 def _member_output(member: Member, x: Value, single: bool) -> Value:

@@ -105,7 +105,9 @@ def export(
 def _default_start(program: Program) -> str:
     """`simulate` rests at the first inputs that it is given, which an export cannot know."""
     inputs = ", ".join(f"{variable.name} = {variable.typical:.6g}" for variable in program.inputs)
-    return one_line(f"It starts where simulate does {f'if the first inputs are {inputs}' if inputs else 'without a past'}.")
+    return one_line(
+        f"It starts where simulate does {f'if the first inputs are {inputs}' if inputs else 'without a past'}."
+    )
 
 
 def _export_table(table: LookupTable, path: Path) -> Export:
