@@ -106,3 +106,18 @@ def cells(context: Any, work: Any, row: Any) -> Any:
 def width(context: Any, work: Any) -> Any:
     """How many data rows an entry of `work` holds."""
     return types.int64(work), lambda *_: ir.IntType(64)(WIDTH if work.dtype == _LANES else 1)
+
+
+@intrinsic
+def total(context: Any, values: Any) -> Any:
+    """The sum over the lanes, by halves, so that its order is the same on every processor."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (vector,), count = arguments, WIDTH
+        while count > 1:
+            count //= 2
+            masks = (ir.VectorType(ir.IntType(32), count)(list(range(at, at + count))) for at in (0, count))
+            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, mask) for mask in masks))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float64(values), build
