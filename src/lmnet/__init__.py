@@ -29,6 +29,9 @@ _HOMES = {
     "load": "lmnet.api",
     "optimize": "lmnet.estimators.planning",
     "read_table": "lmnet.files.tables",
+    "explore": "lmnet.views.explorer",
+    "plot": "lmnet.plot",
+    "report": "lmnet.views.report",
     "save": "lmnet.api",
     "to_casadi": "lmnet.exporters.symbolic",
     "to_control": "lmnet.exporters.io_system",
@@ -38,6 +41,7 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from lmnet import plot as plot
     from lmnet.api import load as load
     from lmnet.api import save as save
     from lmnet.api import train as train
@@ -67,6 +71,8 @@ if TYPE_CHECKING:
     from lmnet.estimators.planning import optimize as optimize
     from lmnet.estimators.planning import suggest as suggest
     from lmnet.files.tables import read_table as read_table
+    from lmnet.views.explorer import explore as explore
+    from lmnet.views.report import report as report
 
     __version__: str
 else:

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import lmnet
-from lmnet.cli import demo, export, predict, show, train
+from lmnet.cli import demo, explore, export, predict, show, train
 from lmnet.cli.console import note
 from lmnet.errors import LmnetError
 
@@ -25,6 +25,7 @@ app.command()(demo.demo)
 app.command()(train.train)
 app.command()(predict.predict)
 app.command()(show.show)
+app.command()(explore.explore)
 app.command()(export.export)
 
 
