@@ -19,6 +19,7 @@ from lmnet.estimators.cluster.data import data_on_dask
 from lmnet.estimators.cluster.predict import predict_on_dask
 from lmnet.estimators.coding import apply_coding, listed, position_of
 from lmnet.estimators.data import Data
+from lmnet.estimators.display import Displayed
 from lmnet.estimators.job import Job
 from lmnet.estimators.options import Columns, columns_option, count_option, deadline_of, plain, seed_of
 from lmnet.estimators.parallel import (
@@ -40,7 +41,7 @@ _FLOAT = np.dtype(np.float64)
 _FEW_ROWS = 4096
 
 
-class BaseRegressor(Trusted, Updating, MultiOutputMixin, RegressorMixin, BaseEstimator):
+class BaseRegressor(Displayed, Trusted, Updating, MultiOutputMixin, RegressorMixin, BaseEstimator):
     """A subclass writes `__init__` and `_grow`. Shared options that its `__init__` lacks have these values."""
 
     max_models: int | None = None

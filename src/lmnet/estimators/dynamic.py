@@ -23,6 +23,7 @@ from lmnet.dynamics.training.search import Settings
 from lmnet.dynamics.training.selection import Found
 from lmnet.dynamics.training.series import Series
 from lmnet.errors import DataError
+from lmnet.estimators.display import Displayed
 from lmnet.estimators.operating_points import OperatingPoints
 from lmnet.estimators.options import count_option, deadline_of, plain, seed_of
 from lmnet.estimators.parallel import Cancellation, serial_blas, thread_count
@@ -31,7 +32,7 @@ from lmnet.network import Variable
 from lmnet.network.arrays import Array
 
 
-class DynamicEstimator(OperatingPoints, BaseEstimator):
+class DynamicEstimator(Displayed, OperatingPoints, BaseEstimator):
     """A subclass writes `__init__` and `_find`."""
 
     max_models: int | None = None
