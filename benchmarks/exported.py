@@ -50,7 +50,7 @@ def main():
     harness.one_core()
     harness.print_machine()
     X = np.random.default_rng(0).random((ROWS, 8))
-    training = X[:4000], np.sin(6 * X[:4000, :4]).prod(axis=1) + X[:4000, 4:].prod(axis=1)
+    training = X[:4000], np.sin(3 * X[:4000]).sum(axis=1) + X[:4000, :4].prod(axis=1)
     rows = []
     for name, kind in (("HILOMOT", lmnet.HilomotRegressor), ("LOLIMOT", lmnet.LolimotRegressor)):
         model = kind(max_models=16, n_jobs=1).fit(*training).at_size(16)

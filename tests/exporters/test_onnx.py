@@ -18,7 +18,7 @@ def session(model, folder, **options):
 
 
 def test_static_models_at_any_batch_size(static, tmp_path):
-    runtime, X = session(static, tmp_path), points(static)
+    runtime, X = session(static, tmp_path, extrapolation=static.domain is not None), points(static)
     for rows in (len(X), 1, 0):
         y, *score = runtime.run(None, {"x": X[:rows]})
         assert y.shape == (rows, len(static.outputs))
@@ -30,7 +30,7 @@ def test_static_models_at_any_batch_size(static, tmp_path):
 
 def test_static_models_in_float(static, tmp_path):
     X = points(static).astype(np.float32)
-    (y,) = session(static, tmp_path, precision="float").run(["y"], {"x": X})
+    (y,) = session(static, tmp_path, precision="float").run(None, {"x": X})
     assert y.dtype == np.float32
     np.testing.assert_allclose(y, static.predict(X.astype(float)), rtol=1e-3, atol=1e-4)
 
@@ -50,5 +50,5 @@ def test_dynamic_models(dynamic, precision, tmp_path):
 
 def test_only_bad_rows_give_nan(tmp_path):
     X = np.array([[np.nan, 0, 0], [0, -np.inf, 0], [0, 0, 3], [0, 0, 0.5], [0, 0, np.nan], [0, 0, 2]])
-    for result in session(static_cases()["category"], tmp_path).run(None, {"x": X}):
+    for result in session(static_cases()["category"], tmp_path, extrapolation=True).run(None, {"x": X}):
         assert np.isnan(result[:, 0]).tolist() == [True] * 5 + [False]

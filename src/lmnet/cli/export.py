@@ -18,6 +18,9 @@ def export(
     model: ModelFile,
     output: Annotated[Path, Argument(metavar="OUT", help="The file to write. Its extension chooses the format.")],
     precision: Annotated[str, Option(metavar="double|float", help="For .c and .onnx.")] = "double",
+    extrapolation: Annotated[
+        bool | None, Option("--extrapolation/--no-extrapolation", help="Include the score. Default: all but .onnx.")
+    ] = None,
     breakpoints: Annotated[
         Settings, Option(metavar="NAME=1,2,3", help="A table's axis. NAME=9 spreads 9 over the training range.")
     ] = None,
@@ -63,7 +66,13 @@ def export(
             raise DataError(f"--rest-at is for dynamic models, and {model} is static.")
         state = estimator.state(u0=by_name(rest_at, "--rest-at"))
     written = lmnet.export(
-        estimator, output, precision=precision, state=state, breakpoints=axes or None, fixed=by_name(fix, "--fix")
+        estimator,
+        output,
+        precision=precision,
+        extrapolation=extrapolation,
+        state=state,
+        breakpoints=axes or None,
+        fixed=by_name(fix, "--fix"),
     )
     for line in written.notes:
         say(line)

@@ -19,6 +19,12 @@ from lmnet.exporters.text import about, decimal, distinct, identifier, one_line,
 from lmnet.files.atomic import atomic_path
 
 _SYSTEMS = {"linux": ("linux", ".so"), "darwin": ("darwin", ".dylib"), "win32": ("win", ".dll")}
+_ABILITIES = (
+    "canHandleVariableCommunicationStepSize",
+    "canNotUseMemoryManagementFunctions",
+    "canGetAndSetFMUstate",
+    "canSerializeFMUstate",
+)
 
 
 def write_fmu(program: Program, path: Path) -> list[str]:
@@ -79,8 +85,7 @@ def _description(program: Program, name: str, guid: str) -> bytes:
     root = ElementTree.Element("fmiModelDescription", fmiVersion="2.0", modelName=name, guid=guid)
     root.set("description", f"{title(program)} {_timing(program) if dynamics else ''}".strip())
     root.set("generationTool", f"lmnet {lmnet.__version__}")
-    abilities = "canHandleVariableCommunicationStepSize canNotUseMemoryManagementFunctions canGetAndSetFMUstate canSerializeFMUstate"
-    interface = add(root, "CoSimulation", {"modelIdentifier": name} | dict.fromkeys(abilities.split(), "true"))
+    interface = add(root, "CoSimulation", {"modelIdentifier": name} | dict.fromkeys(_ABILITIES, "true"))
     add(add(interface, "SourceFiles"), "File", name="wrapper.c")
     if units := sorted({one_line(variable.unit) for variable in program.inputs + program.outputs} - {""}):
         add(root, "UnitDefinitions").extend(ElementTree.Element("Unit", name=unit) for unit in units)

@@ -1,4 +1,7 @@
-"""An ONNX graph with a free batch size. A value of shape (rows, columns) is a tensor of (batch, columns, rows)."""
+"""An ONNX graph with a free batch size.
+
+Inside, a value of shape (rows, columns) is a tensor of (columns, rows, batch): runtimes are quick along the last axis.
+"""
 
 import json
 from pathlib import Path
@@ -63,7 +66,7 @@ class _Graph:
         # A zero for each row, which gives constants the batch size.
         first = self.node("Shape", program.x.name, end=1)
         zero = onnx.numpy_helper.from_array(np.zeros(1, self.dtype))
-        self.zeros = self.node("ConstantOfShape", self.node("Concat", first, self.integers([1, 1]), axis=0), value=zero)
+        self.zeros = self.node("ConstantOfShape", self.node("Concat", self.integers([1, 1]), first, axis=0), value=zero)
 
     def finished(self) -> Any:
         program, dynamics, helper = self.program, self.program.dynamics, self.onnx.helper
@@ -74,15 +77,16 @@ class _Graph:
             outputs["next_state"] = dynamics.next_state, "The state for the next step."
         if program.score is not None:
             outputs["extrapolation"] = program.score, "Above 1 outside the training data."
-        evaluate = Evaluation(self.apply, {one: self.node("Unsqueeze", one.name, self.integers([1])) for one in inputs})
+        turned = {one: self.node("Unsqueeze", self.node("Transpose", one.name), self.integers([0])) for one in inputs}
+        evaluate = Evaluation(self.apply, turned)
         # Adding this turns the results for a row that fails a check into NaN.
         poison = self.zeros
         for check in program.checks:
-            passed = self.node("Greater", self.node("ReduceMin", evaluate(check), axes=[2]), self.constant(0))
+            passed = self.node("Greater", self.node("ReduceMin", evaluate(check), axes=[1]), self.constant(0))
             poison = self.node("Where", passed, poison, self.constant(np.nan))
         for name, (value, _) in outputs.items():
-            result = self.node("Add", evaluate(value) if len(value) else self.constant(np.zeros(0)), poison)
-            self.nodes.append(helper.make_node("Squeeze", [result, self.integers([1])], [name]))
+            result = self.node("Add", evaluate(value) if len(value) else self.constant(np.zeros((1, 0, 1))), poison)
+            self.nodes.append(helper.make_node("Transpose", [self.node("Squeeze", result, self.integers([0]))], [name]))
 
         def described(name: str, value: Value, note: str) -> Any:
             return helper.make_tensor_value_info(name, self.type, ["batch", len(value)], note)
@@ -119,10 +123,10 @@ class _Graph:
         if operation in _DIRECT:
             return self.node(_DIRECT[operation], *arguments)
         if operation in _FOLDS:
-            return self.node(_FOLDS[operation], *arguments, axes=[1])
+            return self.node(_FOLDS[operation], *arguments, axes=[0])
         match operation, *arguments:
             case ["number" | "table" | "positions"]:
-                return self.constant(np.reshape(value.data, value.shape).T[None], value.name or "number")
+                return self.constant(np.reshape(value.data, value.shape).T[..., None], value.name or "number")
             case "square", x:
                 return self.node("Mul", x, x)
             case "clip", x, low, high:
@@ -135,24 +139,23 @@ class _Graph:
                 truncated = self.number(self.node("Cast", x, to=self.onnx.TensorProto.INT64))
                 return self.number(self.node("Equal", x, truncated))
             case "take" | "slice", column:
-                return self.node("Gather", column, self.integers(positions_of(value)), axis=2)
+                return self.node("Gather", column, self.integers(positions_of(value)), axis=1)
             case "reshape", column:
-                return self.node("Reshape", column, self.integers([0, *value.shape[::-1]]))
+                return self.node("Reshape", column, self.integers([*value.shape[::-1], 0]))
             case "join", *parts:
                 full = (part if part in self.batched else self.node("Add", part, self.zeros) for part in parts)
-                return self.node("Concat", *full, axis=2)
-            case "affine", weights, column, start:
-                return self.node(
-                    "Add", self.node("MatMul", column, self.node("Squeeze", weights, self.integers([0]))), start
-                )
+                return self.node("Concat", *full, axis=1)
+            case "affine", _, column, start:
+                weights = value.arguments[0]
+                matrix = self.constant(np.reshape(weights.data, weights.shape), weights.name or "number")
+                return self.node("Add", self.node("MatMul", matrix, column), start)
             case "sum", matrix:
-                return self.node("ReduceSum", matrix, self.integers([1]))
+                return self.node("ReduceSum", matrix, self.integers([0]))
             case "piece", column, _, _:
-                passed = self.number(self.node("GreaterOrEqual", column, self.constant(padded_knots(value).T, "knots")))
-                count = self.node(
-                    "Cast", self.node("ReduceSum", passed, self.integers([1])), to=self.onnx.TensorProto.INT64
-                )
-                return self.node("Add", count, self.integers(value.arguments[2].data[:-1]))
+                passed = self.node("GreaterOrEqual", column, self.constant(padded_knots(value).T[..., None], "knots"))
+                count = self.node("ReduceSum", self.number(passed), self.integers([0]))
+                first = self.integers(value.arguments[2].data[:-1, None])
+                return self.node("Add", self.node("Cast", count, to=self.onnx.TensorProto.INT64), first)
             case "lookup", _, pieces:
                 values = value.arguments[0]
                 return self.node("Gather", self.constant(values.data.ravel(), values.name), pieces)

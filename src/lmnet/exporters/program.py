@@ -44,6 +44,12 @@ class Program:
     score: Value | None
     dynamics: Dynamics | None = None
 
+    def scored(self, wanted: bool | None) -> "Program":
+        """With the score, without it, or for None as it is."""
+        if wanted and self.score is None:
+            raise DataError("This model keeps no extrapolation score.")
+        return self if wanted is None or wanted else replace(self, score=None)
+
 
 def plain_model(model: Any) -> Model | DynamicModel:
     plain = model.model_ if hasattr(model, "from_model") else model

@@ -33,4 +33,4 @@ def _nearest_ball(view: View, u: Value, k: int) -> Value:
     point = ex.affine(f"point_{k}", ex.table(f"projection_{k}", view.projection), u, ex.number(0), note)
     distances = ex.fold("sum", f"distances_{k}", _square(point.row - ex.table(f"centres_{k}", view.centres)))
     weights = ex.table(f"weights_{k}", 1 / np.square(view.radii, dtype=float))
-    return ex.fold("min", f"by_view_{k}", (distances * weights).row)
+    return ex.fold("min", f"by_view_{k}", (distances * weights).named(f"relative_{k}").row)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lmnet.errors import DataError, import_extra
+from lmnet.errors import import_extra
 from lmnet.exporters.evaluation import Evaluation, positions_of
 from lmnet.exporters.expressions import Value
 from lmnet.exporters.program import describe, plain_model
@@ -20,17 +20,15 @@ def to_casadi(model: Any, *, extrapolation: bool = False) -> Any:
     """The model as a `casadi.Function` of native SX expressions, on columns in the user's units.
 
     A static model gives `y = f(x)`, with a category as its code. A dynamic one gives one step,
-    `next_state, y = f(state, u)`, where `model.state(past)` is a state to start from. `extrapolation` adds that score as
-    a last result.
+    `next_state, y = f(state, u)`, where `model.state(past)` is a state to start from. `extrapolation` adds that score
+    as a last result.
     """
     casadi = import_extra("casadi", "casadi")
-    program = describe(plain_model(model))
+    program = describe(plain_model(model)).scored(bool(extrapolation))
     arguments, results = [program.x], {"y": program.y}
     if dynamics := program.dynamics:
         arguments, results = [dynamics.state, program.x], {"next_state": dynamics.next_state, "y": program.y}
-    if extrapolation:
-        if program.score is None:
-            raise DataError("This model keeps no extrapolation score.")
+    if program.score is not None:
         results["extrapolation"] = program.score
     symbols = {one: casadi.SX.sym(one.name, len(one)) for one in arguments}
     evaluate = Evaluation(partial(_apply, casadi), symbols)

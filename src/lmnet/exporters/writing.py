@@ -44,6 +44,7 @@ def export(
     path: str | os.PathLike[str],
     *,
     precision: str = "double",
+    extrapolation: bool | None = None,
     past: Any = None,
     state: ArrayLike | None = None,
     breakpoints: Any = None,
@@ -55,6 +56,7 @@ def export(
         model: A fitted model, static or dynamic. For a lookup table, also a map from `lmnet.optimize`.
         path: Ends in .c (with a header beside it), .onnx, .fmu or .m; or in .csv, .tsv, .xlsx or .dcm for a table.
         precision: "double", or "float" for C and ONNX.
+        extrapolation: Whether code holds that score. By default it does, but for ONNX, which would always compute it.
         past: A record, after whose end a dynamic model starts.
         state: Or the state that it starts from. By default `model.state()`: at rest with typical inputs.
         breakpoints: A table's axes, as {input: rising values, or how many to spread over the training range}.
@@ -87,6 +89,7 @@ def export(
         raise DataError(f"An optimised map is a lookup table. Write it as one of {', '.join(TABLES)}.")
     plain = plain_model(model)
     program = describe(plain, single=single, state=state, centred=single and suffix == ".c")
+    program = program.scored(False if extrapolation is None and suffix == ".onnx" else extrapolation)
     notes = rounding_notes(plain, program) if single else []
     if program.dynamics is not None and state is None:
         notes.append(_default_start(program))
