@@ -19,6 +19,7 @@ class Fit:
     coefficients: Array
     root: Array
     parameters: float  # The effective number: the trace of this model's part of the smoother matrix.
+    gains: Array | None = None  # What each entry of the equations' right-hand side was multiplied by.
 
 
 def chunks(block: Block, rows: int = 2048) -> Iterator[Block]:

@@ -95,7 +95,7 @@ class MRCRegressor(GaussianRegimes):
 
     learning: str | int = "global"
     regimes: Any = None
-    metric: str = "full"
+    metric: str = "axis"
     resolutions: int = 7
     min_rows: float | None = None
     tolerance: float = 0.0

@@ -12,12 +12,12 @@ from lmnet.estimation.criteria import aicc, first_lowest
 from lmnet.network import GaussianPartition, Growth
 from lmnet.network.arrays import Array
 from lmnet.structure.learning import Estimate, Learner
-from lmnet.structure.overlap import covariance_metrics
+from lmnet.structure.overlap import covariance_metrics, overlap_for
 from lmnet.structure.stages import grow_from, most_models, require_fittable
 
 PATIENCE = 4
-# A lattice's standard deviation, as a share of its spacing.
-_LATTICE_WIDTH = 0.5
+# A lattice's standard deviation, as a share of its spacing times the overlap.
+_LATTICE_WIDTH = 0.7
 _LLOYD_STEPS = 20
 
 
@@ -55,7 +55,8 @@ class BasisFunctions:
 
     def _estimate(self, centres: Array, metrics: Array | None, bounds: Array | None = None) -> Estimate:
         task = self.learner.task
-        metrics = covariance_metrics(centres, self.metric, 1.0) if metrics is None else metrics
+        if metrics is None:
+            metrics = covariance_metrics(centres, self.metric, overlap_for(self.learner, self.normalised))
         edges = np.concatenate([task.bounds() if bounds is None else bounds, centres])
         # Normalised Gaussians are clipped, or else the widest would take over far from the data (§3.3.1).
         bounds = np.array([edges.min(axis=0), edges.max(axis=0)]) if self.normalised else None
@@ -69,7 +70,12 @@ class BasisFunctions:
         low, high = self.learner.task.bounds()
         axes = [np.linspace(a, b, n) if n > 1 else [(a + b) / 2] for a, b, n in zip(low, high, counts, strict=True)]
         centres = np.array(list(product(*axes))).reshape(math.prod(counts), len(counts))
-        widths = _LATTICE_WIDTH * (high - low) / np.maximum(np.array(counts) - 1, 0.5)
+        widths = (
+            _LATTICE_WIDTH
+            * overlap_for(self.learner, self.normalised)
+            * (high - low)
+            / np.maximum(np.array(counts) - 1, 0.5)
+        )
         if self.metric == "radial" and len(widths):
             widths[:] = widths.mean()
         return centres, np.tile(1 / widths, (len(centres), 1))

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lmnet.errors import DataError
+from lmnet.estimation.joint import FIRST_PULL, JointProblem
 from lmnet.estimation.local import Fit, chunks, design_of, grams_of, joint_design, ridge_for_few_rows, solve
-from lmnet.estimation.regression import Mask, best_form, regress
+from lmnet.estimation.regression import Mask, best_form
 from lmnet.estimation.rows import Block, Rows
 from lmnet.network import Member, Network, Partition, TreePartition
 from lmnet.network.arrays import Array
@@ -22,8 +23,6 @@ from lmnet.structure.task import Task
 SEARCH_ROWS = 32768
 # The automatic ridge, per unit of the error variance. It only holds slopes that a regime's rows leave open.
 RIDGE = 1e-2
-# How hard global learning automatically pulls each local model toward its own rows, in the same unit.
-PULL = 3.0
 
 
 @dataclass(frozen=True)
@@ -90,6 +89,7 @@ class Learner:
         # Whether local learning of all terms, as the search for splits does it, is what was asked for.
         self.plain = self._simple and options.together == 1 and options.active_rows is None
         self._random = np.random.default_rng(options.seed)
+        self._pull = FIRST_PULL
         self._known: dict[Hashable, Fit] = {}
         block = task.rows.sample(SEARCH_ROWS if options.active_rows else search_rows)
         # A sample's rows keep their own weights, so that they count as no more evidence than they are.
@@ -151,17 +151,21 @@ class Learner:
             ridges *= [not term or term[0] in self.task.regressors for term in self.terms]
         if len(ridges) > 1 or self.options.ridge is None:
             ridges[0] = 0.0
-        pull = PULL * noise * len(self.terms) if self.options.ridge is None else 0.0
         local, fits = dict(zip(regimes, grams, strict=True)), []
         for group in groups:
             forms = [self._form(regime, local[regime], ridges) for regime in group]
             free, held = (np.concatenate(part) for part in zip(*forms, strict=True))
-            gram, squares = local[group[0]]
-            if group in joint:
-                gram, squares = joint_grams[joint.index(group)]
-                gram = _pulled(gram, [local[regime][0] for regime in group], pull, normalised)
-            coefficients, root = regress(gram, free, held, np.tile(ridges, len(group)), self.options.truncation)
-            fits.append(Fit(coefficients, root, float(np.vdot(squares[:-1, :-1] @ root, root))))
+            own = np.array([local[regime] for regime in group])
+            gram, squares = joint_grams[joint.index(group)] if group in joint else own[0]
+            weight = own[:, 0, 0, 0].sum() if normalised else rows.total_weight
+            problem = JointProblem(
+                gram, squares, free, held, np.tile(ridges, len(group)), self.options.truncation, weight
+            )
+            if len(group) > 1 and self.options.ridge is None:
+                fit, self._pull = problem.pulled(own, self._pull, normalised)
+            else:
+                fit = problem.fit()
+            fits.append(fit)
         return fits
 
     def _form(self, regime: int, grams: Array, ridges: Array) -> tuple[Mask, Array]:
@@ -208,13 +212,3 @@ def _grams(
                 gram = rows @ rows.T
             totals[index] += np.array([gram, squares])
     return tuple(totals)
-
-
-def _pulled(gram: Array, local: list[Array], pull: float, toward_rows: bool) -> Array:
-    """Adds to a joint loss each local model's own mean squared error, or else its mean square."""
-    gram = gram.copy()
-    for index, own in enumerate(local):
-        own, at = own * (pull / (own[0, 0] + 1e-200)), slice(index * (len(own) - 1), (index + 1) * (len(own) - 1))
-        gram[at, at] += own[:-1, :-1]
-        gram[at, -1] += toward_rows * own[:-1, -1]
-    return gram

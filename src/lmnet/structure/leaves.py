@@ -76,7 +76,7 @@ class Leaves:
         self.design, self.z = self._table[: len(design)], self._table[len(design) :]
         self.total_weight = float(self.weights.sum())
         self._pair = np.empty((3, len(design), len(design)))
-        self._region_rows = learner.options.active_rows or max(REGION_ROWS, REGION_ROWS_PER_TERM * len(design))
+        self._region_rows = max(REGION_ROWS, REGION_ROWS_PER_TERM * len(design))
         self._random = np.random.default_rng(learner.options.seed)
         # For each leaf, its basis function, and that times its local model.
         self._parts = np.empty((start.n_regimes + 63, 2, len(y)))

@@ -21,32 +21,33 @@ STEEPNESS = 5.0
 PENALTY = 0.9
 # Directions tried at each temperature.
 TRIALS = 4
-POWER = 1.0
+# A gain that needs a further split counts for less, or else look-ahead would always put the useful split off.
+_LATER = 0.7
 
 
 @dataclass(frozen=True)
 class LHMOptions:
-    oblique: bool = True
-    look_ahead: int = 0
-    annealing_steps: int = 12
-    breadth: float = 100.0
-    min_rows: float | None = None
-    min_distance: float = 0.0
-    tolerance: float = 0.0
+    oblique: bool
+    look_ahead: int
+    annealing_steps: int
+    breadth: float
+    min_rows: float | None
+    min_distance: float
+    tolerance: float
 
 
 def grow_lhm(task: Task, recipe: Recipe, options: LHMOptions) -> Growth:
-    tree = Hierarchy(task, recipe.start(task), recipe.smoothness, options, recipe.learning.seed)
+    tree = Hierarchy(task, recipe.start(task), recipe, options)
     return grow_leaves(tree, Learner(task, recipe, tree.own), patience=PATIENCE)
 
 
 class Hierarchy(Tree):
-    def __init__(self, task: Task, prior: Prior, smoothness: float, options: LHMOptions, seed: int) -> None:
-        super().__init__(task, prior, smoothness)
-        self._options, self._random = options, np.random.default_rng(seed)
+    def __init__(self, task: Task, prior: Prior, recipe: Recipe, options: LHMOptions) -> None:
+        super().__init__(task, prior, recipe.smoothness)
+        self._options, self._random = options, np.random.default_rng(recipe.learning.seed)
 
     def needs(self, leaves: Leaves) -> Array:
-        """The cost-complexity measure of eq. 5.13."""
+        """The cost-complexity measure of eq. 5.13, times the leaf's rows, so that tiny leaves do not take all splits."""
         masses = leaves.bases @ leaves.weights + 1e-100
         self._errors = leaves.local_errors() / masses
         means = leaves.bases @ (leaves.z * leaves.weights).T / masses[:, None]
@@ -54,7 +55,7 @@ class Hierarchy(Tree):
         # A leaf's radius, as a share of the inputs' range.
         radii = np.sqrt(np.maximum(squares - (means**2).sum(axis=1), 1e-12)) / 2
         spare = np.maximum(1 - PENALTY * (len(leaves.design) - 1) / masses, 1 - PENALTY)
-        return self._errors * masses**POWER * (1 + self._options.breadth * radii) / spare
+        return self._errors * masses * (1 + self._options.breadth * radii) / spare
 
     def find_gate(self, leaf: int, search: GateSearch) -> Array | None:
         options, region = self._options, search.region
@@ -84,7 +85,7 @@ class Hierarchy(Tree):
         if loss < math.inf:
             for child in [_child(search.region, side) for side in range(2)]:
                 found = self._best(GateSearch(child), self.axes[child.promising_axes()], depth - 1)
-                total += 0.0 if found is None else min(found[1] - loss, 0.0)
+                total += 0.0 if found is None else _LATER * min(found[1] - loss, 0.0)
         return total
 
     def _annealed(self, search: GateSearch, gate: Array) -> Array:

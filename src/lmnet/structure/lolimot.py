@@ -13,14 +13,13 @@ from lmnet.structure.split_kernels import halve, try_halves
 from lmnet.structure.task import Task
 
 PATIENCE = 7
-GAIN = 1.0
 
 
 def grow_lolimot(task: Task, recipe: Recipe) -> Growth:
     prior = recipe.start(task)
     boxes, learner = Boxes(task, prior, recipe.smoothness), Learner(task, recipe, prior.own)
     # AICc does not count the choice of an axis, and the best of many gains about this much from noise alone.
-    least_gain = GAIN * (1 + math.log(len(task.schedule) or 1))
+    least_gain = 1 + math.log(len(task.schedule) or 1)
     return grow_leaves(boxes, learner, patience=PATIENCE, least_gain=least_gain)
 
 

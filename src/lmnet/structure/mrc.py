@@ -16,31 +16,28 @@ from lmnet.network.arrays import Array
 from lmnet.structure.active import select
 from lmnet.structure.growth import on_features, residuals
 from lmnet.structure.learning import RIDGE, Estimate, Learner, Recipe
-from lmnet.structure.overlap import covariance_metrics
+from lmnet.structure.overlap import covariance_metrics, overlap_for
 from lmnet.structure.stages import grow_from, most_models, require_fittable
 from lmnet.structure.task import Task
 
 PATIENCE = 8
 # The first window over the rows' radius, λ, γ and n_cutoff of §4.2.1.
-FIRST_WINDOW, SHRINK, DISTANCE, CUTOFF = 0.7, 0.6, math.sqrt(0.5), 4
+FIRST_WINDOW, SHRINK, DISTANCE, CUTOFF = 0.7, 0.6, math.sqrt(0.5), 7
 # A resolution is used up once every free place is this much less complex than the worst.
 USED_UP = 0.5
 CANDIDATES, SCORED_ROWS = 1024, 1024
 # Every trial fits the whole network, so the search takes fewer rows than that of a tree.
 SEARCH_ROWS = 8192
 MERGES = 3
-POWER = 1.0
-NORM = 1.0
-COST = 0
 
 
 @dataclass(frozen=True)
 class MRCOptions:
-    metric: str = "full"
-    resolutions: int = 7
-    min_rows: float | None = None
-    tolerance: float = 0.0
-    prune: bool = True
+    metric: str
+    resolutions: int
+    min_rows: float | None
+    tolerance: float
+    prune: bool
 
 
 def grow_mrc(task: Task, recipe: Recipe, options: MRCOptions) -> Growth:
@@ -63,7 +60,7 @@ class Construction:
 
     def __init__(self, learner: Learner, recipe: Recipe, options: MRCOptions) -> None:
         task, block, prior, smoothness = learner.task, learner.block, recipe.prior, recipe.smoothness
-        self._learner, self._smoothness, self._options = learner, smoothness, options
+        self._learner, self._overlap, self._options = learner, smoothness * overlap_for(learner), options
         self._start = recipe.start(task).gaussians(task, smoothness)
         self._given = 0 if prior is None else len(prior.boxes)
         self._z, self._random = block.features[task.schedule].T, np.random.default_rng(learner.options.seed)
@@ -92,12 +89,12 @@ class Construction:
         # Eq. 4.2, as a mean over the window.
         shares = np.exp(-np.minimum(cdist(places, self._z[scored], "sqeuclidean") / window**2, 60))
         shares *= learner.block.weights[scored]
-        shares /= shares.sum(axis=1, keepdims=True) ** NORM
+        shares /= shares.sum(axis=1, keepdims=True)
         ours = state.validity[list(learner.own)][:, candidates].sum(axis=0) < 0.1
         free = ours & (cdist(places, state.centres).min(axis=1) > DISTANCE * window)
         while failures < CUTOFF and len(state.centres) < most_models(learner) and free.any():
             network = on_features(learner.member(state.estimate), learner.task)
-            complexity = shares @ np.abs(residuals(learner.block, network)[scored]) ** POWER
+            complexity = shares @ np.abs(residuals(learner.block, network)[scored])
             place = _most_complex(np.where(free, complexity, 0.0), places)
             enough = complexity[place] > max(USED_UP * complexity[ours].max(), self._options.tolerance)
             if not enough or time.monotonic() > learner.task.deadline:
@@ -149,13 +146,13 @@ class Construction:
             centres = np.delete(centres, first_lowest(masses), axis=0)
 
     def _partition(self, centres: Array) -> GaussianPartition:
-        metrics, given = covariance_metrics(centres, self._options.metric, self._smoothness), self._start.metrics
+        metrics, given = covariance_metrics(centres, self._options.metric, self._overlap), self._start.metrics
         given = given[..., None] * np.eye(centres.shape[1]) if metrics.ndim == 3 else given
         metrics[: self._given] = given[: self._given]
         return GaussianPartition(self._start.schedule, centres, metrics, bounds=self._start.bounds)
 
     def _state(self, partition: GaussianPartition, validity: Array, estimate: Estimate) -> State:
-        estimate = estimate._replace(shape_parameters=COST * partition.n_regimes)
+        estimate = estimate._replace(shape_parameters=partition.n_regimes - max(self._given, 1))
         criterion = aicc(estimate.squared_error, self._learner.rows.total_weight, estimate.parameters)
         return State(partition.centres, validity, estimate, criterion)
 

@@ -25,7 +25,8 @@ def with_spread(growth: Growth, estimate: Estimate, task: Task) -> Growth:
     spread = np.zeros((len(stage.member.parameters()), pushes.shape[2]))
     changes = spread[: regimes * terms].reshape(pushes.shape)
     for group, fit in zip(estimate.groups or np.arange(regimes)[:, None], estimate.fits, strict=True):
-        change = fit.root @ (fit.root.T @ pushes[group].reshape(len(fit.root), -1))
+        push = pushes[group].reshape(len(fit.root), -1)
+        change = fit.root @ (fit.root.T @ (push if fit.gains is None else fit.gains[:, None] * push))
         changes[group] = change.reshape(len(group), terms, -1)
     return replace(growth, spread=noise * spread.T)
 

@@ -55,7 +55,7 @@ def grow_from(
     if learner.sampled or not (final or learner.options.together):
         proposals = _thinned(proposals, most_models(learner))
     if learner.sampled or not final:
-        proposals = (_learned(proposal, learner) for proposal in proposals)
+        proposals = _learned(proposals, learner)
     return grow_estimates(
         ((estimate, learner.member(estimate)) for estimate in proposals), task, patience=patience, least_gain=least_gain
     )
@@ -95,9 +95,11 @@ def _thinned(proposals: Iterable[Estimate], most: int) -> Iterator[Estimate]:
         yield skipped
 
 
-def _learned(proposal: Estimate, learner: Learner) -> Estimate:
+def _learned(proposals: Iterable[Estimate], learner: Learner) -> Iterator[Estimate]:
     """Only what the search has fitted anew since the stage before is fitted again."""
-    noise = proposal.squared_error / learner.rows.total_weight
-    keys = proposal.fits if proposal.groups is None else ()
-    estimate = learner.learn(proposal.partition, learner.task.rows, noise, keys)
-    return estimate._replace(shape_parameters=proposal.shape_parameters)
+    rows, noise = learner.task.rows, math.inf
+    for proposal in proposals:
+        noise = min(noise, proposal.squared_error / learner.rows.total_weight)
+        estimate = learner.learn(proposal.partition, rows, noise, proposal.fits if proposal.groups is None else ())
+        noise = estimate.squared_error / rows.total_weight
+        yield estimate._replace(shape_parameters=proposal.shape_parameters)

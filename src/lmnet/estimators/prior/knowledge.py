@@ -31,7 +31,7 @@ from lmnet.estimators.prior.saving import name_of, named_models, with_members
 from lmnet.estimators.prior.user_code import UserCode
 from lmnet.network import Growth, Member, UserModel
 from lmnet.network.arrays import Array
-from lmnet.network.terms import Term
+from lmnet.network.terms import LOCAL_MODELS, Term
 from lmnet.structure.forms import Form, Prior, form_of
 from lmnet.structure.task import Task
 
@@ -106,8 +106,13 @@ class Knowledge:
         task, data = self._plain, self._job.data
         if isinstance(model, LinearModel):
             return self._linear(model, place)
-        if not isinstance(model, Coded):
+        if isinstance(model, str):
             return form_of(task, model)
+        if not isinstance(model, Coded):
+            raise DataError(
+                f"{place}: {model!r} must be one of {', '.join(LOCAL_MODELS)}, "
+                "or a LinearModel, FixedModel, BasisModel or NonlinearModel."
+            )
         code = _code(model, self._models, self._job)
         parameters = None if isinstance(model, BasisModel) else np.zeros(0)
         if isinstance(model, NonlinearModel):
