@@ -11,6 +11,7 @@ from lmnet.estimators.classic import HilomotRegressor, LolimotRegressor, Polynom
 from lmnet.estimators.coding import listed
 from lmnet.estimators.data import Data
 from lmnet.estimators.refined import CommitteeRegressor, LMNRegressor
+from lmnet.estimators.thesis import LHMRegressor, MRCRegressor
 
 # A split costs the square of a local model's terms, and beyond this many it no longer earns its time.
 _MOST_TERMS = 100
@@ -53,6 +54,8 @@ METHODS = {
     "lolimot": Method(LolimotRegressor),
     "lolimot_sparse_quadratic": Method(LolimotRegressor, {"local": "sparse_quadratic"}),
     "lolimot_quadratic": Method(LolimotRegressor, {"local": "quadratic"}),
+    "mrc": Method(MRCRegressor, by_default=False),
+    "lhm": Method(LHMRegressor, by_default=False),
 }
 
 
