@@ -69,6 +69,13 @@ def test_intervals_and_rows_outside_the_data(lmnet_cli, case, fitted):
     assert (written["extrapolation"] > 1).tolist() == [False, False, False, True, False, False]
 
 
+def test_kept_numbers_stay_numbers(lmnet_cli, case):
+    X, _ = case
+    X.assign(id=list("123450"), code="007", measured=1.5).to_csv("new.csv", index=False, sep=";", decimal=",")
+    lmnet_cli("predict", "m.lmn", "new.csv", "--keep", "id", "--keep", "code", "--keep", "measured", "-o", "a.parquet")
+    assert pd.read_parquet("a.parquet").iloc[0, :3].tolist() == [1, "007", 1.5]
+
+
 def test_kept_columns_stay_text(lmnet_cli, case):
     X, _ = case
     X.assign(id=["007", "=1+1", "c", "d", "e", "f"], nox=1.5).to_csv("new.csv", index=False)

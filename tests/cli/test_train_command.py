@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import LocalCluster
 
 import lmnet
 from lmnet.cli.examples import EXAMPLES
@@ -43,6 +44,27 @@ def test_names_in_any_case_and_junk_in_other_columns(lmnet_cli, data):
     assert "test" in done.out
 
 
+def test_the_report_has_the_notes_on_the_data(lmnet_cli, data, tmp_path):
+    assert lmnet_cli("train", "data.csv", "--report", "r.html", *QUICK).code == 0
+    assert "it is an index or ID" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_a_folder_of_parquet_files_gives_the_same_model_on_a_cluster(lmnet_cli, data, tmp_path):
+    (tmp_path / "parts").mkdir()
+    data[:50].to_parquet("parts/a.parquet")
+    data[50:].to_parquet("parts/b.parquet")
+    command = ["train", "parts", "--target", "nox", "--test", "data.csv", *QUICK]
+    assert lmnet_cli(*command, "-o", "here.lmn").code == 0
+    assert names("here.lmn") == (["Speed", "load", "HC"], ["NOx"])
+    with LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+        done = lmnet_cli(*command, "-o", "there.lmn", "--scheduler", cluster.scheduler_address)
+    assert done.code == 0, done.err
+    here, there = (lmnet.load(name).predict(data[["Speed", "load", "HC"]]) for name in ("here.lmn", "there.lmn"))
+    np.testing.assert_allclose(there, here, atol=1e-6)
+
+
 def test_a_file_without_a_header(lmnet_cli, data):
     data[["Speed", "load", "NOx"]].to_csv("data.csv", index=False, header=False)
     assert lmnet_cli("train", "data.csv", "--validation", "data.csv", "-o", "m.lmn", *QUICK).code == 0
@@ -57,6 +79,7 @@ def test_a_file_without_a_header(lmnet_cli, data):
         (["--method", "magic"], "magic"),
         (["--test", "absent.csv"], "absent.csv"),
         (["-o", "data.csv"], "would overwrite"),
+        (["--report", "data.csv"], "would overwrite"),
         (["-o", "absent/m.lmn"], "does not exist"),
     ],
 )
@@ -77,11 +100,13 @@ def test_ctrl_c_while_saving_leaves_the_old_model(lmnet_cli, data, tmp_path, mon
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data.csv", "m.lmn"]
 
 
-def test_demo_gives_a_model_and_data_for_the_other_commands(lmnet_cli, tmp_path):
+def test_demo_gives_a_model_and_data_for_the_other_commands(lmnet_cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     model, table = tmp_path / "m.lmn", tmp_path / "demo.csv"
     assert "Simulated" in lmnet_cli("demo", "-o", model, "--save-data", table).out
     predictions = np.array(lmnet_cli("predict", model, table).out.split()[1:], float)
     assert np.std(predictions - pd.read_csv(table)["y"]) < 0.03
+    assert "Simulated data" in (tmp_path / "lmnet-demo.html").read_text(encoding="utf-8")
     assert "squiggle" in lmnet_cli("demo", "absent").err
 
 

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lmnet.cli.arguments import Jobs, ModelOutput, Seed
+from lmnet.cli.arguments import Jobs, ModelOutput, ReportOutput, Seed
 from lmnet.cli.console import note, say
-from lmnet.cli.outputs import check_model_output, check_table_output
-from lmnet.cli.train import finish, train_with_progress
+from lmnet.cli.outputs import check_model_output, check_report_output, check_table_output
+from lmnet.cli.train import finish, train_with_progress, write_report
 
 
 def demo(
@@ -17,19 +17,21 @@ def demo(
         Argument(metavar="NAME", help="wave, branin, bump, two-outputs, mars1, squiggle or rotated-squiggle."),
     ] = "bump",
     output: ModelOutput = None,
+    report: ReportOutput = Path("lmnet-demo.html"),
     save_data: Annotated[
         Path | None, Option(metavar="FILE", help="Write the training table, to try commands on.")
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
-    """Train on a simulated example."""
+    """Train on a simulated example, and write its report."""
     from lmnet.cli.examples import example_named
     from lmnet.files.output import write_table
 
     example = example_named(name)
     check_model_output(output)
     check_table_output(save_data, output)
+    check_report_output(report, output, save_data)
     training, test = example.tables(seed)
     say(f"Simulated data: {example.description}")
     say(f"{len(training):,} training rows{example.noise_text}. The {len(test):,} test rows have no noise.")
@@ -39,5 +41,7 @@ def demo(
         note(f"Wrote the training table to {save_data}.")
     targets = [column for column in training if column.startswith("y")]
     target = targets[0] if len(targets) == 1 else targets
-    finish(train_with_progress(training, test=test, target=target, random_state=seed, n_jobs=jobs), output)
+    result = train_with_progress(training, test=test, target=target, random_state=seed, n_jobs=jobs)
+    finish(result, output)
+    write_report(result, report, f"Simulated data: {example.description}")
     note("Next, on your own data: lmnet train data.csv -o model.lmn")

@@ -39,3 +39,11 @@ def check_model_output(path: Path | None, *others: Path | None) -> None:
     # A slip such as `-o test.csv` for `--test test.csv` would destroy measurements.
     if path is not None and path.is_file() and path.suffix.lower() in _TABLE_SUFFIXES:
         raise DataError(f"{path} looks like a table, and a model would overwrite it. Choose a name such as model.lmn.")
+
+
+def check_report_output(path: Path | None, *others: Path | None) -> None:
+    check_output(path, *others)
+    if path is not None:
+        from lmnet.views.report import check_report_path
+
+        check_report_path(path)

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from lmnet.network import Variable
+
+_NUMBER = r"-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]\d+)?"
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,7 @@ class Reading:
 
     def read(self, path: Path, columns: Sequence[str] | None = None, text: Sequence[str] = ()) -> "pd.DataFrame":
         """The table, or only those columns. The reader's notes are printed."""
-        from lmnet.files.tables import read_table
-
-        options = {**vars(self), "missing": self.missing or (), "text": [*(self.text or ()), *text]}
-        frame = read_table(path, columns=columns, **options)
+        frame = self._read(path, columns, text)
         for line in frame.attrs["notes"]:
             note(f"{path}: {line}")
         frame.attrs["printed_notes"], frame.attrs["notes"] = frame.attrs["notes"], []
@@ -44,7 +44,7 @@ class Reading:
     def read_variables(
         self, path: Path, variables: Sequence["Variable"], named: bool = True, also: Sequence[str] = ()
     ) -> "pd.DataFrame":
-        """A model's variables by name, or by position where model or file has no names; then `also`, as text."""
+        """A model's variables by name, or by position where model or file has no names; then `also`, to be copied."""
         from lmnet.files.names import MissingColumnError, default_name
 
         names = [variable.name for variable in variables]
@@ -62,7 +62,21 @@ class Reading:
             if unit and variable.unit and unit != variable.unit:
                 note(f"{path}: {variable.name!r} is in {unit} here, but was in {variable.unit}. It is not converted.")
             frame[variable.name] = _as_trained(frame[variable.name], variable, path)
+        if extra and path.is_file():  # a pipe can be read only once
+            self._restore_numbers(frame, extra, path)
         return frame
+
+    def _restore_numbers(self, frame: "pd.DataFrame", names: Sequence[str], path: Path) -> None:
+        """Of columns that were read as text, give those of plain numbers their type. A label such as 007 stays text."""
+        if plain := [name for name in names if frame[name].dropna().astype(str).str.fullmatch(_NUMBER).all()]:
+            with suppress(DataError):
+                frame[plain] = self._read(path, plain)
+
+    def _read(self, path: Path, columns: Sequence[str] | None, text: Sequence[str] = ()) -> "pd.DataFrame":
+        from lmnet.files.tables import read_table
+
+        options = {**vars(self), "missing": self.missing or (), "text": [*(self.text or ()), *text]}
+        return read_table(path, columns=columns, **options)
 
 
 def _as_trained(column: "pd.Series", variable: "Variable", path: Path) -> "pd.Series":

@@ -1,23 +1,29 @@
 """lmnet train"""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 import lmnet
-from lmnet.cli.arguments import DataFile, Jobs, MaxModels, ModelOutput, Seed, Test, TimeLimit, Validation
+from lmnet.cli.arguments import Jobs, MaxModels, ModelOutput, ReportOutput, Scheduler, Seed, Test, TimeLimit, Validation
 from lmnet.cli.console import note, progress, say
-from lmnet.cli.outputs import check_model_output
+from lmnet.cli.outputs import check_model_output, check_report_output
 from lmnet.cli.reading import Reading, with_reading
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Names = list[str] | None
+
 
 @with_reading
 def train(
-    data: DataFile,
+    data: Annotated[
+        Path,
+        Argument(metavar="DATA", help="A CSV, text, spreadsheet, Parquet, MATLAB or MDF file, or a Parquet folder."),
+    ],
     target: Annotated[
         list[str] | None, Option(metavar="NAME", help="A column to predict; repeat for more. Default: the last.")
     ] = None,
@@ -28,6 +34,7 @@ def train(
     validation: Validation = None,
     test: Test = None,
     output: ModelOutput = None,
+    report: ReportOutput = None,
     single: Annotated[bool, Option("--single", help="Save the best model that is not a committee.")] = False,
     method: Annotated[
         list[str] | None, Option(metavar="NAME", help="Try only this method, such as refined; repeat for more.")
@@ -37,36 +44,31 @@ def train(
     time_limit: TimeLimit = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     *,
     reading: Reading,
 ) -> None:
     """Fit several methods to a table and recommend one."""
-    from lmnet.files.columns import choose_columns
-
     check_model_output(output, data, validation, test)
-    frame = _read_training(data, [*inputs, *target, *filter(None, [group])] if target and inputs else None, reading)
-    columns = choose_columns(frame, target, inputs, group)
-    for line in columns.notes:
-        note(line)
-    used = frame[[name for name in frame if name in columns.inputs or name in columns.targets]]
-    result = train_with_progress(
-        frame,
-        validation=None if validation is None else _read_like(used, validation, reading),
-        test=None if test is None else _read_like(used, test, reading),
-        target=columns.targets[0] if len(columns.targets) == 1 else columns.targets,
-        inputs=columns.inputs,
-        groups=columns.group,
-        max_models=max_models,
-        methods=method,
-        criterion=criterion,
-        time_limit=time_limit,
-        random_state=seed,
-        n_jobs=jobs,
-    )
+    check_report_output(report, data, validation, test, output)
+    others = {role: path for role, path in (("validation", validation), ("test", test)) if path is not None}
+    with lmnet.cluster(scheduler):
+        read = _folder if data.is_dir() else _file
+        tables, notes = read(data, others, target, inputs, group, reading)
+        result = train_with_progress(
+            **tables,
+            max_models=max_models,
+            methods=method,
+            criterion=criterion,
+            time_limit=time_limit,
+            random_state=seed,
+            n_jobs=jobs,
+        )
     finish(result, output, single)
+    write_report(result, report, data.resolve().name, notes)
 
 
-def train_with_progress(data: "pd.DataFrame", **options: Any) -> Any:
+def train_with_progress(data: Any, **options: Any) -> Any:
     with progress("Training") as show:
         return lmnet.train(data, progress=lambda text, done, total: show(f"{text} ({done} of {total} done)"), **options)
 
@@ -82,7 +84,38 @@ def finish(result: Any, output: Path | None, single: bool = False) -> None:
     note("No model was saved; add -o model.lmn to keep it." if output is None else f"Saved {name} to {output}.")
 
 
-def _read_training(path: Path, names: list[str] | None, reading: Reading) -> "pd.DataFrame":
+def write_report(result: Any, path: Path | None, title: str, notes: Sequence[str] = ()) -> None:
+    if path is not None:
+        with progress("Writing the report"):
+            lmnet.report(result, path, title=title, notes=notes)
+        note(f"Wrote the report to {path}.")
+
+
+def _file(
+    path: Path, others: dict[str, Path], target: Names, inputs: Names, group: str | None, reading: Reading
+) -> tuple[dict[str, Any], list[str]]:
+    """The arguments of `lmnet.train` that give the data, and the notes that were printed on the way."""
+    from lmnet.files.columns import choose_columns
+
+    frame = _read_training(path, [*inputs, *target, *filter(None, [group])] if target and inputs else None, reading)
+    columns = choose_columns(frame, target, inputs, group)
+    for line in columns.notes:
+        note(line)
+    used = frame[[name for name in frame if name in columns.inputs or name in columns.targets]]
+    tables = {role: _read_like(used, other, reading) for role, other in others.items()}
+    chosen = {"target": columns.targets, "inputs": columns.inputs, "groups": columns.group}
+    return {"data": frame, **tables, **chosen}, [*frame.attrs["printed_notes"], *columns.notes]
+
+
+def _folder(
+    path: Path, others: dict[str, Path], target: Names, inputs: Names, group: str | None, reading: Reading
+) -> tuple[dict[str, Any], list[str]]:
+    """`lmnet.train` reads a folder itself, since it may not fit into memory."""
+    tables = {role: reading.read(other) for role, other in others.items()}
+    return {"data": path, **tables, "target": target, "inputs": inputs, "groups": group}, []
+
+
+def _read_training(path: Path, names: Names, reading: Reading) -> "pd.DataFrame":
     """The named columns, or all, spelled as in the file."""
     frame = reading.read(path, names and list(dict.fromkeys(names)))
     spellings = frame.attrs.pop("spellings", {})

@@ -15,8 +15,6 @@ def check_bytes(size: int, what: str = "The file") -> None:
 
 def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
-        raise DataError(
-            f"The table has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Is each row one measurement?"
-        )
+        raise DataError(f"The table has more columns than the limit of {MAX_COLUMNS:,}. Is each row one measurement?")
     if rows * columns > MAX_CELLS:
         raise DataError(f"The table has {rows:,} rows of {columns:,} columns; the limit is {MAX_CELLS:,} cells.")
