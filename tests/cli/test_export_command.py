@@ -44,10 +44,10 @@ def test_measurements_are_not_overwritten_by_a_slip(folder, lmnet_cli):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--fix", "oil"], "NAME=VALUE"),
+        (["--fix", "oil"], "and a value"),
         (["--fix", "oil=gone"], "no level 'gone'"),
-        (["--breakpoints", "speed=0,5;1,5"], "not '5;1'"),
-        (["--breakpoints", "speed", "--breakpoints", "Speed=3"], "twice"),
+        (["--breakpoints", "speed=0,5;1,5"], "'5;1' is not a number"),
+        (["--breakpoints", "speed", "--breakpoints", "Speed=3"], "stand for the column"),
         (["--rest-at", "speed=1"], "is static"),
     ],
 )

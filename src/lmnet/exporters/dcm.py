@@ -6,10 +6,9 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-import lmnet
 from lmnet.errors import DataError
 from lmnet.exporters.lookup import LookupTable
-from lmnet.exporters.text import SIGNATURE, SPELLED, decimal, distinct, identifier, one_line
+from lmnet.exporters.text import SIGNATURE, SPELLED, VERSION, decimal, distinct, identifier, one_line
 from lmnet.files.atomic import atomic_path
 from lmnet.files.names import without_unit
 from lmnet.network import Variable
@@ -23,7 +22,7 @@ _SIGNS = str.maketrans({"°": "deg", "µ": "u", "μ": "u", "Ω": "Ohm", "λ": "l
 def write_dcm(table: LookupTable, path: Path) -> None:
     if (count := len(table.axes)) > 2:
         raise DataError(f"DCM holds curves and maps, and this table has {count} axes. Fix some inputs, or write .csv.")
-    notes = [f"{SIGNATURE} {lmnet.__version__}", *table.notes()]
+    notes = [f"{SIGNATURE} {VERSION}", *table.notes()]
     lines = [f"* {line}" for note in notes for line in textwrap.wrap(_ascii(note), _TEXT_LENGTH)]
     lines += ["", "KONSERVIERUNG_FORMAT 2.0"]
     names = distinct(identifier(without_unit(variable.name), "table") for variable in table.outputs)

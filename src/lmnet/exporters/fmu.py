@@ -12,10 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
-import lmnet
 from lmnet.exporters import c
 from lmnet.exporters.program import Program
-from lmnet.exporters.text import about, decimal, distinct, identifier, one_line, title, wrapped
+from lmnet.exporters.text import VERSION, about, decimal, distinct, identifier, one_line, title, wrapped
 from lmnet.files.atomic import atomic_path
 
 _SYSTEMS = {"linux": ("linux", ".so"), "darwin": ("darwin", ".dylib"), "win32": ("win", ".dll")}
@@ -84,7 +83,7 @@ def _description(program: Program, name: str, guid: str) -> bytes:
     add, dynamics = ElementTree.SubElement, program.dynamics
     root = ElementTree.Element("fmiModelDescription", fmiVersion="2.0", modelName=name, guid=guid)
     root.set("description", f"{title(program)} {_timing(program) if dynamics else ''}".strip())
-    root.set("generationTool", f"lmnet {lmnet.__version__}")
+    root.set("generationTool", f"lmnet {VERSION}")
     interface = add(root, "CoSimulation", {"modelIdentifier": name} | dict.fromkeys(_ABILITIES, "true"))
     add(add(interface, "SourceFiles"), "File", name="wrapper.c")
     if units := sorted({one_line(variable.unit) for variable in program.inputs + program.outputs} - {""}):

@@ -13,7 +13,7 @@ from lmnet.exporters.program import Program
 from lmnet.exporters.spelling import arithmetic, factor, routines_of, variable_names
 from lmnet.exporters.text import WIDTH, about, decimal, identifier, indented, one_line, title, wrapped
 from lmnet.files.atomic import atomic_path
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 
 _SIGNS = {"add": "+", "subtract": "-", "multiply": ".*", "divide": "./"}
 _FORMULAS = {
@@ -180,7 +180,7 @@ class _Body:
         return [f"{name} = {self._formula(value)};"]
 
 
-def _matrix(name: str, values: Array) -> list[str]:
+def _matrix(name: str, values: Array | Indices) -> list[str]:
     """A column is written along the line, and then turned."""
     spell = str if values.dtype.kind == "i" else lambda entry: "Inf" if np.isinf(entry) else decimal(entry)
     end = "].';" if values.shape[1] == 1 and len(values) != 1 else "];"

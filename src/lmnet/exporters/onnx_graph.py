@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-import lmnet
 from lmnet.errors import import_extra
 from lmnet.exporters.evaluation import Evaluation, padded_knots, positions_of
 from lmnet.exporters.expressions import Value
 from lmnet.exporters.program import Program
-from lmnet.exporters.text import about, title
+from lmnet.exporters.text import VERSION, about, title
 from lmnet.files.atomic import atomic_path
 
 # Those of ONNX 1.12, which runtimes since 2022 read.
@@ -34,7 +33,7 @@ def write_onnx(program: Program, path: Path) -> None:
         opset_imports=[onnx.helper.make_opsetid("", OPSET)],
         ir_version=IR_VERSION,
         producer_name="lmnet",
-        producer_version=lmnet.__version__,
+        producer_version=VERSION,
         doc_string=title(program),
     )
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in _metadata(program).items()})

@@ -84,7 +84,8 @@ def _apply(value: Value, arguments: list[Any]) -> Any:
     """Every array is (batch or one, rows, columns)."""
     if value.operation in _DIRECT:
         return _DIRECT[value.operation](*arguments)
-    match value.operation, *arguments:
+    step: list[Any] = [value.operation, *arguments]
+    match step:
         case ["number" | "table" | "positions"]:
             return np.reshape(value.data, (1, *value.shape)).astype(np.float32)
         case "within", x, low, high:

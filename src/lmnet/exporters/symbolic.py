@@ -43,7 +43,8 @@ def _apply(casadi: Any, value: Value, arguments: list[Any]) -> Any:
 
     if value.operation in _ELEMENTWISE:
         return getattr(casadi, _ELEMENTWISE[value.operation])(*map(spread, arguments))
-    match value.operation, *arguments:
+    step: list[Any] = [value.operation, *arguments]
+    match step:
         case ["number" | "table" | "positions"]:
             return casadi.SX(casadi.DM(np.reshape(value.data, value.shape).astype(float)))
         case "square", x:
