@@ -19,7 +19,7 @@ from lmnet.network.arrays import Array, Indices
 
 MAX_NODES = 10_000
 OK, OUTSIDE = "ok", "outside the data"
-_BREAKPOINTS = 9
+BREAKPOINTS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ def calibration_map(problem: Problem, over: Any, max_change: Any) -> Calibration
 def _axes(over: Any, space: Space) -> dict[int, Array]:
     names = [over] if isinstance(over, str) else over
     axes = {}
-    for name, given in (names if isinstance(names, Mapping) else dict.fromkeys(names, _BREAKPOINTS)).items():
+    for name, given in (names if isinstance(names, Mapping) else dict.fromkeys(names, BREAKPOINTS)).items():
         j = position_in(space.inputs, name, "over")
         if j in axes or j in space.codes or space.low[j] == space.high[j]:
             raise DataError(f"over: {name!r} cannot be an axis, as it is fixed, a category or named twice.")

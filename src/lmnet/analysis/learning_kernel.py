@@ -20,7 +20,7 @@ TRAINED, RECENT, EVIDENCE, CLIP, ROWS = range(5)
 LEAST_CLIP = 4.0
 _PROVEN, _MOST_EVIDENCE = 9.0, 14.0
 # A regime is visited if its validity is this share of the highest one's.
-_VISITED = 0.1
+_VISITED = 0.2
 # Forgetting counts all rows, but a regime that gets less than this share of them keeps a longer memory.
 _LEAST_SHARE = 0.15
 _MOST_HURRY = 100.0

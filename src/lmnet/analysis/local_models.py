@@ -14,10 +14,12 @@ from lmnet.network.arrays import Array
 Factor = tuple[int, int]
 # Each product of factors, with its coefficient in each regime.
 Polynomial = dict[tuple[Factor, ...], Array]
+# The share of a standard deviation over which coefficients are differenced.
+_STEP = 1e-3
 
 
 def local_model_table(model: Model) -> pd.DataFrame:
-    """A row for each local model, under the headings share, centre, low, high and coefficient.
+    """A row for each local model, under the headings share, centre, low, high, coefficient and standard_error.
 
     `attrs["notes"]` says where the coefficients need a word of explanation.
     """
@@ -27,12 +29,21 @@ def local_model_table(model: Model) -> pd.DataFrame:
     return table
 
 
-def in_user_units(member: Member, inputs: Sequence[Variable], centres: Array) -> Polynomial:
+def in_user_units(
+    member: Member, inputs: Sequence[Variable], centres: Array, changes: Array | None = None
+) -> Polynomial:
     """A member's local models as polynomials of the user's columns, in the member's scaled output.
 
     A learned warp is replaced by its tangent at each regime's centre, which keeps the value and the slopes there.
+    With rows of `changes` to the member's parameters, each coefficient has a row for each change.
     """
-    features = _features(member.input_map, inputs, centres)
+    coefficients, pieces = member.coefficients, [warp.pieces for warp in member.input_map.warps]
+    if changes is not None:
+        changed = member.parameters() + changes
+        coefficients = changed[:, : coefficients.size].reshape(-1, *coefficients.shape)
+        starts = changed.shape[1] - np.cumsum([one.size for one in pieces[::-1]], dtype=int)[::-1]
+        pieces = [part.reshape(len(changed), -1, 4) for part in np.split(changed, starts, axis=1)[1:]]
+    features = _features(member.input_map, pieces, inputs, centres)
     products: dict[tuple[int, ...], Polynomial] = {(): {(): np.ones(len(centres))}}
 
     def product(term: tuple[int, ...]) -> Polynomial:
@@ -40,7 +51,7 @@ def in_user_units(member: Member, inputs: Sequence[Variable], centres: Array) ->
             products[term] = _multiply(product(term[:-1]), features[term[-1]])
         return products[term]
 
-    parts = [(member.coefficients[:, 0, index], product(term)) for index, term in enumerate(member.terms)]
+    parts = [(coefficients[..., 0, index], product(term)) for index, term in enumerate(member.terms)]
     total = _combine([(np.zeros(len(centres)), product(())), *parts])
     return dict(sorted(total.items(), key=lambda item: (len(item[0]), item[0])))
 
@@ -68,12 +79,18 @@ def _output_table(output: Output, inputs: Sequence[Variable]) -> pd.DataFrame:
             for j, variable in enumerate(inputs):
                 if not variable.levels:
                     columns[heading, variable.name] = np.clip(edges[:, j], variable.low, variable.high)
-        for factors, values in in_user_units(member, inputs, centres).items():
+        polynomial, names = in_user_units(member, inputs, centres), {}
+        for factors, values in polynomial.items():
             offset = network.offset[0] if not factors and _sums_to_one(member) else 0
             key = ("coefficient", term_name(factors, inputs))
             while key in columns:  # An input may itself be called "intercept" or "a * b".
                 key = ("coefficient", f"({key[1]})")
-            columns[key] = offset + network.scale[0] * values
+            columns[key], names[factors] = offset + network.scale[0] * values, key[1]
+        if (spread := output.growths[index].spread) is not None and len(spread):
+            changed = in_user_units(member, inputs, centres, _STEP * spread.astype(float))
+            for factors, name in names.items():
+                slopes = np.atleast_2d(changed[factors] - polynomial[factors]) / _STEP
+                columns["standard_error", name] = network.scale[0] * np.hypot.reduce(slopes, axis=0, initial=0)
         tables[index] = pd.DataFrame(columns).rename_axis("regime")
     return _stacked(tables, "member")
 
@@ -82,7 +99,9 @@ def _stacked(tables: dict, level: str) -> pd.DataFrame:
     """One table under the other. A term that one of them lacks has the coefficient zero there."""
     if len(tables) == 1:
         return next(iter(tables.values()))
-    return pd.concat(tables, names=[level], sort=False).fillna(0.0)
+    table = pd.concat(tables, names=[level], sort=False).fillna(0.0)
+    headings = list(table.columns.unique(0))
+    return table[sorted(table.columns, key=lambda column: headings.index(column[0]))]
 
 
 def _sums_to_one(member: Member) -> bool:
@@ -107,8 +126,10 @@ def _notes(model: Model) -> list[str]:
     return notes
 
 
-def _features(input_map: InputMap, inputs: Sequence[Variable], centres: Array) -> list[Polynomial]:
-    warps = {warp.feature: warp for warp in input_map.warps}
+def _features(
+    input_map: InputMap, pieces: Sequence[Array], inputs: Sequence[Variable], centres: Array
+) -> list[Polynomial]:
+    warps = {warp.feature: (warp, own) for warp, own in zip(input_map.warps, pieces, strict=True)}
     ones = np.ones(len(centres))
     features: list[Polynomial] = []
     for feature, column in enumerate(input_map.sources.tolist()):
@@ -116,19 +137,20 @@ def _features(input_map: InputMap, inputs: Sequence[Variable], centres: Array) -
         if warp is None:
             features.append({(): -offset * scale * ones, ((column, -1),): scale * ones})
         elif inputs[column].levels:
-            values, _ = _tangent(warp, (np.arange(len(inputs[column].levels)) - offset) * scale)
-            features.append({((column, code),): value * ones for code, value in enumerate(values) if value})
+            values, _ = _tangent(*warp, (np.arange(len(inputs[column].levels)) - offset) * scale)
+            codes = np.flatnonzero(np.atleast_2d(values).any(axis=0)).tolist()
+            features.append({((column, code),): values[..., [code]] * ones for code in codes})
         else:
-            value, slope = _tangent(warp, (centres[:, column] - offset) * scale)
+            value, slope = _tangent(*warp, (centres[:, column] - offset) * scale)
             features.append({(): value - slope * scale * centres[:, column], ((column, -1),): slope * scale})
     if input_map.mixing is None:
         return features
     return [_combine(list(zip(row, features, strict=True))) for row in input_map.mixing]
 
 
-def _tangent(warp: Warp, scaled: Array) -> tuple[Array, Array]:
+def _tangent(warp: Warp, pieces: Array, scaled: Array) -> tuple[Array, Array]:
     piece = np.searchsorted(warp.knots, scaled, side="right")
-    t, (a, b, c, d) = scaled - warp.origins[piece], warp.pieces[piece].T
+    t, (a, b, c, d) = scaled - warp.origins[piece], np.moveaxis(pieces[..., piece, :], -1, 0)
     return a + t * (b + t * (c + t * d)), b + t * (2 * c + 3 * t * d)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import lmnet
-from lmnet.cli import demo, explore, export, predict, show, train
+from lmnet.cli import demo, explore, export, optimize, predict, show, suggest, train
 from lmnet.cli.console import note
 from lmnet.errors import LmnetError
 
@@ -25,6 +25,8 @@ app.command()(demo.demo)
 app.command()(train.train)
 app.command()(predict.predict)
 app.command()(show.show)
+app.command()(suggest.suggest)
+app.command()(optimize.optimize)
 app.command()(explore.explore)
 app.command()(export.export)
 
