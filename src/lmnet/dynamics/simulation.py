@@ -3,14 +3,16 @@
 A run fills a tape, with a row for each step and a column for each signal. Its first `model.memory` rows hold the past.
 """
 
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from lmnet.dynamics.model import DynamicModel
+from lmnet.dynamics.tree_step import forest_step, packed_trees
 from lmnet.errors import DivergenceError
 from lmnet.network.arrays import Array, Indices
-from lmnet.network.kernels.compile import kernel
+from lmnet.network.kernels.compile import inner, kernel
 from lmnet.network.kernels.elementary import clip
 from lmnet.network.kernels.predict import predict_block
 
@@ -19,53 +21,81 @@ RUNAWAY = 100.0
 _NOTHING = np.zeros((0, 0))
 
 
+@inner
+def _read(tape: Array, t: int, back: Any, guard: Array, v: Array) -> bool:
+    """`v[1]` gets the taps and `v[0]` the taps within their limits. It returns whether they differ.
+
+    `back` counts entries of the flat tape back from the end of the present row. `guard` is limits, then outside.
+    """
+    end, beyond = (t + 1) * tape.shape[1], False
+    for j in range(len(back)):
+        v[0, j] = v[1, j] = tape.flat[np.uint64(end - back[j])]
+    if len(guard):
+        for j in range(len(back)):
+            if not guard[0, j] <= v[1, j] <= guard[1, j]:
+                v[0, j], beyond = clip(v[1, j], guard[0, j], guard[1, j]), True
+    return beyond
+
+
+@inner
+def _correct(now: Array, beyond: bool, guard: Array, v: Array, gain: Array, measured: Array, row: int) -> None:
+    width, outputs = gain.shape
+    if beyond:
+        for i in range(width):
+            for j in range(v.shape[1]):
+                now[i] += guard[2 + i, j] * (v[1, j] - v[0, j])
+    if len(measured):
+        for k in range(outputs):
+            error = measured[row, k] - now[k]
+            now[width + k] = error if error == error else 0.0
+            measured[row, k] = now[k]
+        for i in range(width):
+            for k in range(outputs):
+                now[i] += gain[i, k] * now[width + k]
+
+
 @kernel
-def _run(
-    integers: Any, floats: Array, work: Array, v: Array, out: Array,
+def _run_trees(
+    integers: Any, floats: Array, work: Array, v: Array,
     back: Any, guard: Array, gain: Array, tape: Array, first: int, measured: Array,
 ) -> None:  # fmt: skip
-    """`back` counts entries of the flat tape back from the end of the present row. `guard` is limits, then outside."""
-    width, outputs = gain.shape
-    signals = tape.shape[1]
-    column = np.uint64(signals - outputs - width)
     for t in range(first, len(tape)):
-        end = (t + 1) * signals
-        for j in range(len(back)):
-            v[0, j] = v[1, j] = tape.flat[np.uint64(end - back[j])]
-        beyond = False
-        if len(guard):
-            for j in range(len(back)):
-                v[0, j] = clip(v[1, j], guard[0, j], guard[1, j])
-                beyond |= v[0, j] != v[1, j]
+        beyond, now = _read(tape, t, back, guard, v), tape[np.uint64(t), tape.shape[1] - len(gain) - gain.shape[1] :]
+        forest_step(integers, floats, v[0], work, now[: len(gain)])
+        _correct(now, beyond, guard, v, gain, measured, t - first)
+
+
+@kernel
+def _run_any(
+    integers: Any, floats: Array, work: Array, out: Array, v: Array,
+    back: Any, guard: Array, gain: Array, tape: Array, first: int, measured: Array,
+) -> None:  # fmt: skip
+    for t in range(first, len(tape)):
+        beyond, now = _read(tape, t, back, guard, v), tape[np.uint64(t), tape.shape[1] - len(gain) - gain.shape[1] :]
         predict_block(integers, floats, v, out, work, 0, 1)
-        now = tape[np.uint64(t), column:]
-        for i in range(width):
+        for i in range(len(gain)):
             now[i] = out[0, i]
-        if beyond:
-            for i in range(width):
-                for j in range(len(back)):
-                    now[i] += guard[2 + i, j] * (v[1, j] - v[0, j])
-        if len(measured):
-            for k in range(outputs):
-                error = measured[t - first, k] - now[k]
-                now[width + k] = error if error == error else 0.0
-                measured[t - first, k] = now[k]
-            for i in range(width):
-                for k in range(outputs):
-                    now[i] += gain[i, k] * now[width + k]
+        _correct(now, beyond, guard, v, gain, measured, t - first)
+
+
+_packed_trees = lru_cache(16)(packed_trees)
 
 
 class Runner:
     """A model with the scratch arrays for running it. Each thread needs its own."""
 
     def __init__(self, model: DynamicModel) -> None:
-        self.model = model
-        packed, (signal, lag) = model.network.packed, model.taps.T
+        self.model, self.gain, network, (signal, lag) = model, model.gain.copy(), model.network, model.taps.T
         guard = _NOTHING if model.limits is None or model.outside is None else np.vstack([model.limits, model.outside])
-        scratch = packed.work(1), np.zeros((2, len(lag))), np.zeros((1, model.network.n_outputs))
-        back = (lag + 1) * model.n_signals - signal
-        self.gain = model.gain.copy()
-        self._arguments = (packed.integers, packed.floats, *scratch, back, guard, self.gain)
+        wiring = np.zeros((2, len(lag))), (lag + 1) * model.n_signals - signal, guard, self.gain
+        if trees := _packed_trees(network):
+            size = max(
+                len(one.input_map.sources) + (network.n_outputs + 1) * one.n_local_models for one in network.members
+            )
+            self._run = partial(_run_trees, *trees, np.zeros((4, size)), *wiring)
+        else:
+            packed, out = network.packed, np.zeros((1, network.n_outputs))
+            self._run = partial(_run_any, packed.integers, packed.floats, packed.work(1), out, *wiring)
         self.y_columns = slice(len(model.inputs), len(model.inputs) + len(model.outputs))
 
     def tape(self, u: Array, state: Array) -> Array:
@@ -77,7 +107,7 @@ class Runner:
 
     def fill(self, tape: Array, measured: Array = _NOTHING) -> Array:
         """Runs over the tape. `measured` outputs correct the run, and are replaced by their one-step predictions."""
-        _run(*self._arguments, tape, self.model.memory, measured)
+        self._run(tape, self.model.memory, measured)
         return tape
 
     def run(self, u: Array, state: Array, measured: Array = _NOTHING) -> Array:

@@ -45,15 +45,13 @@ def average_slopes(model: DynamicModel, v: Array) -> Array:
 def guarded(model: DynamicModel, v: Array, margins: tuple[float, ...], stable: bool) -> DynamicModel | None:
     """The model with the widest of the limits that lets it survive the probes, or None if none does.
 
-    `v` holds its delayed signals over the training data. An integrator is left free unless `stable` is set.
+    `v` holds its delayed signals over the training data. With `stable`, the proof is enough.
     """
     inputs, slopes = len(model.inputs), average_slopes(model, v)
-    radius, slow = pole_radius(model.taps, slopes, inputs), 1 - 3 / len(v)
-    integrating = bool(inputs) and not stable and (model.integrating or slow < radius < 1 + 20 / len(v))
-    model = replace(model, integrating=integrating)
-    if is_linear(model.network) and radius < 1:
+    radius, integrating = pole_radius(model.taps, slopes, inputs), model.integrating
+    if is_linear(model.network) and radius < 1 and not integrating:
         return replace(model, guarantee=_LINEAR.format(radius))
-    limit = 1.0 if integrating else max(slow, 0.9) if radius < 1 else 0.9
+    limit = 1.0 if integrating else 1 - 1 / len(v) if radius < 1 else 0.9
     outside = damped(model.taps, np.pad(slopes, [(0, 0), (1, 0)]), inputs, limit)[:, 1:]
     allowed = _allowance(model, v, outside)
     if integrating and survives(model, allowed):

@@ -1,11 +1,15 @@
 """The state that a run starts from, given what was measured before it."""
 
+from dataclasses import replace
+from functools import lru_cache
+
 import numpy as np
 from scipy.optimize import least_squares
 
 from lmnet.dynamics.model import DynamicModel
 from lmnet.dynamics.simulation import Runner, ranges
-from lmnet.network.arrays import Array
+from lmnet.network import Network
+from lmnet.network.arrays import Array, Indices
 
 # A state is fitted to at most so many of the latest samples.
 WINDOW = 100
@@ -37,18 +41,39 @@ def state_after(model: DynamicModel, u: Array, y: Array) -> Array:
     u, y = u[first:], y[first:]
     if not model.fits_start or not len(model.fed_back) or np.isnan(y).all():
         return runner.states(runner.run(u, state, y.copy()), len(u))
-    return runner.states(runner.run(u, _fitted(runner, u, y, state)), len(u))
+    return runner.states(runner.run(u, _fitted(model, u, y, state)), len(u))
 
 
 def state_before(model: DynamicModel, u: Array, y: Array) -> Array:
     """The state from which a free run follows the first of these samples."""
     state, u, y = read_state(model, u[:1], y[:1]), u[:WINDOW], y[:WINDOW]
-    return state if not len(model.fed_back) or np.isnan(y).all() else _fitted(Runner(model), u, y, state)
+    return state if not len(model.fed_back) or np.isnan(y).all() else _fitted(model, u, y, state)
 
 
-def _fitted(runner: Runner, u: Array, y: Array, read: Array) -> Array:
-    """The state whose free run follows y, with the states seen in training as its prior."""
-    model, free = runner.model, runner.model.fed_back
+def _fitted(model: DynamicModel, u: Array, y: Array, state: Array) -> Array:
+    for part, free in _parts(model):
+        state = _fitted_part(Runner(part), free, u, y, state)
+    return state
+
+
+@lru_cache(4)
+def _parts(model: DynamicModel) -> list[tuple[DynamicModel, Indices]]:
+    """A committee's members each follow the outputs alone, or their errors could cancel now and show later."""
+    network, outputs = model.network, len(model.outputs)
+    if len(network.members) == 1 or network.n_outputs == outputs:
+        return [(model, model.fed_back)]
+    scale = np.append(network.scale[:outputs], network.scale[outputs:] / len(network.members))
+    parts = []
+    for member in network.members:
+        own = np.isin(model.slots[model.fed_back, 0], model.taps[member.input_map.sources, 0])
+        alone = replace(model, network=Network((member,), network.offset, scale), limits=None, outside=None)
+        parts += [(alone, model.fed_back[own])] if own.any() else []
+    return parts
+
+
+def _fitted_part(runner: Runner, free: Indices, u: Array, y: Array, read: Array) -> Array:
+    """The state whose free run follows y, with the states seen in training as the prior of its `free` entries."""
+    model = runner.model
     visited = model.visited[:, free]
     mean, spread = visited.mean(axis=0), visited.std(axis=0) + 1e-300
     _, sizes, axes = np.linalg.svd((visited - mean) / spread / np.sqrt(len(visited)), full_matrices=False)

@@ -24,8 +24,8 @@ def by_signal(option: str, value: Any, variables: Sequence[Variable]) -> list[An
     return [given.get(index) for index in range(len(variables))]
 
 
-def dead_time_choices(dead_time: Any, series: Series, inputs: Sequence[Variable]) -> list[Indices]:
-    given = by_signal("dead_time", dead_time, inputs)
+def dead_time_choices(dead_time: Any, series: Series, variables: Sequence[Variable]) -> list[Indices]:
+    given = by_signal("dead_time", dead_time, variables[: series.n_inputs])
     if not all(one is None or (isinstance(one, Integral) and int(one) >= 0) for one in given):
         raise DataError(
             f"dead_time={dead_time!r} must be a whole number of samples from 0, or a dict of them by input."

@@ -13,7 +13,7 @@ from lmnet.dynamics.training.search import Settings
 from lmnet.dynamics.training.selection import Found, Selection
 from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.starts import NARX as FAMILY
-from lmnet.dynamics.training.starts import Plan, narx_plans
+from lmnet.dynamics.training.starts import Plan, hints_for, narx_plans
 from lmnet.errors import DataError
 from lmnet.estimators.base import BaseRegressor
 from lmnet.estimators.data import Data
@@ -74,8 +74,8 @@ class NARX(DynamicEstimator):
         return options | {"method": type(method).__name__ if isinstance(method, BaseRegressor) else method}
 
     def _find(self, series: Series, variables: Sequence[Variable], settings: Settings) -> Found:
-        inputs, outputs = variables[: series.n_inputs], variables[series.n_inputs :]
-        delays, names = dead_time_choices(self.dead_time, series, inputs), [variable.name for variable in variables]
+        outputs, names = variables[series.n_inputs :], [variable.name for variable in variables]
+        delays = dead_time_choices(self.dead_time, series, variables)
         errors = [
             (len(variables) + index, lag)
             for index, value in enumerate(by_signal("error_lags", self.error_lags, outputs))
@@ -84,7 +84,9 @@ class NARX(DynamicEstimator):
         one_step = self.method is not None or bool(errors)
         given = (self.output_lags, self.input_lags, self.schedule, self.regressors)
         if not one_step and all(option is None for option in given):
-            return Selection(series, narx_plans(series, delays), settings).single(FAMILY)
+            return Selection(series, narx_plans(series, hints_for(series, delays, settings.stable)), settings).single(
+                FAMILY
+            )
 
         plans, regressions = [], []
         for taps in {one.tobytes(): one for one in (self._taps(variables, choice) for choice in delays)}.values():

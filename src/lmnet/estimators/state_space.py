@@ -6,7 +6,7 @@ from typing import Any
 from lmnet.dynamics.training.search import MOST_STATES, Settings
 from lmnet.dynamics.training.selection import Found, Selection
 from lmnet.dynamics.training.series import Series
-from lmnet.dynamics.training.starts import STATE_SPACE, narx_plans, state_space_plans
+from lmnet.dynamics.training.starts import STATE_SPACE, hints_for, narx_plans, state_space_plans
 from lmnet.errors import DataError
 from lmnet.estimators.dynamic import DynamicEstimator
 from lmnet.estimators.lags import dead_time_choices
@@ -43,8 +43,8 @@ class StateSpace(DynamicEstimator):
     def _find(self, series: Series, variables: Sequence[Variable], settings: Settings) -> Found:
         if ((order := count_option("order", self.order)) or 0) > 2 * MOST_STATES:
             raise DataError(f"order={order} is beyond the limit of {2 * MOST_STATES} states.")
-        delays = dead_time_choices(self.dead_time, series, variables[: series.n_inputs])
-        return Selection(series, state_space_plans(series, delays, order), settings).single(STATE_SPACE)
+        hints = hints_for(series, dead_time_choices(self.dead_time, series, variables), settings.stable)
+        return Selection(series, state_space_plans(series, hints, order), settings).single(STATE_SPACE)
 
 
 class DynamicCommittee(DynamicEstimator):
@@ -65,8 +65,8 @@ class DynamicCommittee(DynamicEstimator):
         self.time_limit, self.random_state, self.n_jobs, self.verbose = time_limit, random_state, n_jobs, verbose
 
     def _selection(self, series: Series, variables: Sequence[Variable], settings: Settings) -> Selection:
-        delays = dead_time_choices(self.dead_time, series, variables[: series.n_inputs])
-        return Selection(series, narx_plans(series, delays) + state_space_plans(series, delays), settings)
+        hints = hints_for(series, dead_time_choices(self.dead_time, series, variables), settings.stable)
+        return Selection(series, narx_plans(series, hints) + state_space_plans(series, hints), settings)
 
     def _find(self, series: Series, variables: Sequence[Variable], settings: Settings) -> Found:
         selection = self._selection(series, variables, settings)

@@ -18,7 +18,7 @@ def whitening(v: Array, used: Array) -> Array:
 
 
 def observed_basis(linear: Array, states: Array, n_outputs: int) -> Array:
-    """The matrix to white states that lie along the outputs, then their rates, and so on. `states` has a column a step."""
+    """The matrix to white states along the outputs, then their rates, and so on. `states` has a column a step."""
     order = len(states)
     colour = square_root(np.cov(states))
     white = np.linalg.inv(colour)

@@ -125,4 +125,9 @@ def sample_segments(series: Series, lead: int, length: int, rows: int, most: int
         return segments
     useful = counts >= 0.7 * np.quantile(counts, 0.7)
     wanted = int(np.clip(round(rows / max(counts[useful].mean(), 1)), 1, min(most, useful.sum())))
-    return segments[useful][np.arange(wanted) * useful.sum() // wanted]
+    chosen = np.flatnonzero(useful)[np.arange(wanted) * useful.sum() // wanted]
+    # A run through a whole piece needs its initial state, so its first segment takes the place of the nearest one.
+    firsts = np.flatnonzero(np.append(True, segments[1:, 0] != segments[:-1, 1]))
+    if 2 * len(firsts) <= wanted:
+        chosen[np.abs(chosen - firsts[:, None]).argmin(axis=1)] = firsts
+    return segments[np.unique(chosen)]

@@ -56,9 +56,9 @@ class Fit:
             raise UnsuitableError("Its linear estimate is unstable.")
         v, basis = problem.visited()[0], np.eye(starts.shape[1])
         if hidden:
-            basis = observed_basis(linear, v[1 : 1 + hidden], course.n_outputs)
-            linear, starts = in_basis(linear, basis, np.linalg.inv(basis)), starts @ basis.T
-            v[1 : 1 + hidden] = basis @ v[1 : 1 + hidden]
+            basis[-hidden:, -hidden:] = own = observed_basis(linear, v[1 : 1 + hidden], course.n_outputs)
+            linear, starts = in_basis(linear, own, np.linalg.inv(own)), starts @ basis.T
+            v[1 : 1 + hidden] = own @ v[1 : 1 + hidden]
         tree = Tree.of(taps, linear, whitening(v, used[0]), whitening(v, used[1]))
         course.weights = noise_weights(course)
         at_start = SimulationError(tree, course).linearise(np.concatenate([tree.parameters(), starts.ravel()]))

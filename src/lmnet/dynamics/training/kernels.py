@@ -29,7 +29,7 @@ def run_tree(
             for j in range(taps):
                 v[j] = trace[1 + j, row] = tape.flat[np.uint64(end - back[j])]
             out = tape[row, column:]
-            tree_step(matrix, splits, v, sums, validity, out)
+            tree_step(matrix, taps, splits, v, sums, validity, out)
             if not abs(out[0]) < _RUNAWAY:
                 return False
             for k in range(gates):

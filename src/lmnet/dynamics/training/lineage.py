@@ -10,6 +10,7 @@ from lmnet.dynamics.training import moves
 from lmnet.dynamics.training.course import Course, lead_of, sample_segments, whole_segments
 from lmnet.dynamics.training.fit import Effort, Fit, overall, race
 from lmnet.dynamics.training.linear import Start
+from lmnet.dynamics.training.prior import K
 from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.tree import SimulationError
 from lmnet.errors import UnsuitableError
@@ -21,11 +22,12 @@ _LONGEST_SEGMENT = 50_000
 # With no input to keep it in step, a run is only comparable with the record for a short while.
 UNDRIVEN_SEGMENT_ROWS = 20
 _MOST_INITIAL_VALUES = 600
-_MOST_ROWS = 60_000
 # A run through whole records that is so much worse than its segments shows that the segments are too short.
 _DRIFT = 1.4
 # Each further local model or state must lower the held-out error by this factor.
-_PRICE = 1.005
+_PRICE = 1.003
+# A mode that outlasts the records is no integrator's unless it was made one. It stores what the fit could not explain.
+_PRICE_OF_MEMORY = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Scored:
     training: Array
     held_out: Array
     drift: float = math.inf
+    forgets: bool = True
 
     @classmethod
     def of(cls, fit: Fit, piece_starts: Array) -> "Scored":
@@ -48,7 +51,8 @@ class Scored:
             course = Course(series, tree.taps, course.width, whole_segments(series, lead_of(series, tree.taps)))
             padding = [(0, 0), (0, starts.shape[1] - piece_starts.shape[1])]
             starts = piece_starts = _inherited(fit, course.segments, np.pad(piece_starts, padding))
-        if not SimulationError(tree, course).run(np.concatenate([tree.parameters(), starts.ravel()])):
+        problem = SimulationError(tree, course)
+        if not problem.run(np.concatenate([tree.parameters(), starts.ravel()])):
             return cls(fit, piece_starts, signals, lost, lost)
         signals[course.rows] = course.tape[:, series.n_inputs :]
         covered = np.zeros(len(series.values))
@@ -56,11 +60,21 @@ class Scored:
         drift = overall(course.errors(covered[course.rows, None] * course.seen)) / fit.error
         training = course.errors(course.seen)
         held_out = np.where(course.unseen.any(axis=0), course.errors(course.unseen), training)
-        return cls(fit, piece_starts, signals, training, held_out, drift)
+        free = series.n_inputs and len(tree.regress) > len(tree.taps)
+        forgets = not free or problem.average_radius() < 1 - 2 / max(np.diff(series.pieces).max(), 100)
+        return cls(fit, piece_starts, signals, training, held_out, drift, forgets)
+
+    @property
+    def price(self) -> float:
+        """A factor on the error. The best of many large models is partly lucky, the more so the fewer the rows."""
+        tree, series = self.fit.tree, self.fit.course.series
+        luck = math.exp(K("LUCK", 0.7) * tree.size / (series.count * series.n_outputs))
+        memory = 1.0 if self.forgets else _PRICE_OF_MEMORY
+        return luck * memory * _PRICE ** (tree.n_local_models + self.fit.starts.shape[1])
 
     @property
     def score(self) -> float:
-        return overall(self.held_out) * _PRICE ** (self.fit.tree.n_local_models + self.fit.starts.shape[1])
+        return overall(self.held_out) * self.price
 
     @property
     def whole_error(self) -> float:
@@ -122,8 +136,7 @@ class Lineage:
             fit, piece_starts = fit.polish(steps, effort), piece_starts @ basis.T
             linear, starts = fit.tree.plain(fit.parameters())[1][0], fit.starts
         latest = Scored.of(fit, piece_starts)
-        lineage = cls(latest, (latest.lengthened(rows, effort),), rows, start.integrating)
-        return lineage.on(4 * rows, effort, 12) if lineage.stages[0].misled else lineage
+        return cls(latest, (latest.lengthened(rows, effort),), rows, start.integrating)
 
     @property
     def best(self) -> Scored:
@@ -138,7 +151,7 @@ class Lineage:
     def on(self, rows: int, effort: Effort, steps: int) -> "Lineage":
         """The latest fit again, on more rows."""
         series = self.latest.fit.course.series
-        if self.rows >= min(rows, series.count, _MOST_ROWS):
+        if self.rows >= min(rows, series.count):
             return self
         return replace(self, rows=rows)._after(self.latest.moved(series, rows, _SEGMENT_ROWS), effort, steps)
 
@@ -147,9 +160,7 @@ class Lineage:
         effort.spent += 3e-7 * len(scored.signals)
         # A fit that runs away on the whole records is a dead end, so the next move starts from the one before.
         latest = scored if scored.drift < math.inf and scored.fit.error < math.inf else self.latest
-        stage = scored.lengthened(self.rows, effort)
-        lineage = replace(self, latest=latest, stages=(*self.stages, stage))
-        return lineage.on(4 * self.rows, effort, 12) if stage.misled else lineage
+        return replace(self, latest=latest, stages=(*self.stages, scored.lengthened(self.rows, effort)))
 
 
 def _course(series: Series, taps: Indices, width: int, rows: int, length: int) -> Course:

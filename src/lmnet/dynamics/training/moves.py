@@ -45,7 +45,7 @@ def splits(fit: Fit, count: int, random: np.random.Generator) -> list[Fit]:
 
 def new_states(fit: Fit, random: np.random.Generator) -> list[Fit]:
     """The new state starts as a low-pass filter of a random mix of the present states and the inputs."""
-    tree, series, order = fit.tree, fit.course.series, fit.starts.shape[1]
+    tree, series, order = fit.tree, fit.course.series, fit.course.width - fit.course.n_outputs
     starts, prior, field = np.pad(fit.starts, [(0, 0), (0, 1)]), fit.prior.with_state(), []
     wider = tree.with_state(order, np.zeros(len(tree.taps) + 2))
     course = Course(series, wider.taps, len(wider.linear), fit.course.segments)

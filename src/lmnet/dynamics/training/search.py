@@ -3,18 +3,20 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from lmnet.dynamics.training.fit import Effort
 from lmnet.dynamics.training.lineage import Lineage, Scored
+from lmnet.dynamics.training.prior import K
 from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.starts import Plan
 from lmnet.errors import UnsuitableError
 from lmnet.network.threads import map_in_threads
 
-_SCOUTING_ROWS, _MIDDLE_ROWS, MOST_ROWS = 5000, 16_000, 100_000
+_SCOUTING_ROWS, _MIDDLE_ROWS, MOST_ROWS = 5000, 15_000, 100_000
+_CANDIDATES = 5
 _MOST_MODELS, MOST_STATES, _MOST_PARAMETERS = 24, 12, 900
 
 
@@ -40,35 +42,43 @@ class Contender:
     effort: Effort
     settings: Settings
     seconds: float = 0.0
-    _stalled: bool = field(default=False, init=False)
+    _stalled: bool = False  # The last split gained little, so a state is tried next.
+    _idle: int = 0
 
     @property
     def score(self) -> float:
         return self.lineage.best.score
 
-    def grow(self, budget: float, stages: int, patience: int, candidates: int, steps: int) -> None:
-        """Up to so many stages, while they gain and the budget of estimated seconds lasts."""
-        limit, idle = self.effort.spent + budget, 0
+    def grow(self, budget: float, stages: int, patience: int, steps: int, rows: int) -> None:
+        """Up to so many stages, while they gain and the budget of estimated seconds lasts.
+
+        It turns to more of the data, up to `rows`, whenever its sample proves not to stand for the rest.
+        """
+        limit, last = self.effort.spent + budget, 0.0
         for _ in range(stages):
-            fit, before = self.lineage.latest.fit, self.score
+            if self._idle >= patience:
+                return
+            fit, before, spent = self.lineage.latest.fit, self.score, self.effort.spent
             full = fit.tree.n_local_models >= (self.settings.max_models or _MOST_MODELS)
             widens = self.plan.adds_states and fit.starts.shape[1] < MOST_STATES and (self._stalled or full)
             too_large = fit.tree.size > min(_MOST_PARAMETERS, fit.course.seen.sum() / 3)
-            if self.effort.spent > limit or self.settings.out_of_time or too_large or (full and not widens):
+            if spent + 0.7 * last > limit or self.settings.out_of_time or too_large or (full and not widens):
                 return
             self.settings.progress(f"{self.plan.family.replace('_', ' ')}, {fit.tree.n_local_models} local models")
             if widens:
                 self.lineage = self.lineage.with_state(self.random, self.effort, steps)
             else:
-                self.lineage = self.lineage.split(self.random, self.effort, candidates, steps)
-            self._stalled = not widens and self.score > 0.95 * before
-            idle = 0 if self.score < 0.985 * before else idle + 1
-            if idle >= patience:
-                return
+                self.lineage = self.lineage.split(self.random, self.effort, _CANDIDATES, steps)
+            last = self.effort.spent - spent
+            if self.lineage.stages[-1].misled and 3 * self.lineage.rows <= rows:
+                self.on(3 * self.lineage.rows, 12)
+            self._stalled = not widens and self.score > K("STALL", 0.93) * before
+            self._idle = 0 if self.score < 0.985 * before else self._idle + 1
 
     def on(self, rows: int, steps: int) -> None:
         if not self.settings.out_of_time:
-            self.lineage = self.lineage.on(rows, self.effort, steps)
+            before, self.lineage = self.score, self.lineage.on(rows, self.effort, steps)
+            self._idle = 0 if self.score < 0.97 * before else self._idle
 
 
 def budget_of(series: Series) -> float:
@@ -89,7 +99,7 @@ def search(series: Series, plans: Sequence[Plan], settings: Settings, budget: fl
         except UnsuitableError as error:
             return str(error)
         contender = Contender(plans[index], lineage, random, effort, settings)
-        contender.grow(0.5 * budget / len(plans), 2, 2, 5, 18)
+        contender.grow(0.5 * budget / len(plans), 2, 2, 18, _SCOUTING_ROWS)
         contender.seconds = time.monotonic() - began
         return contender
 
@@ -102,12 +112,11 @@ def search(series: Series, plans: Sequence[Plan], settings: Settings, budget: fl
         list(map_in_threads(timed, field, settings.threads))
 
     def middle(contender: Contender) -> None:
-        contender.grow(0.03 * budget, 1, 1, 5, 18)
-        contender.on(_MIDDLE_ROWS, 12)
-        contender.grow(0.06 * budget, 3, 2, 5, 24)
+        contender.grow(0.05 * budget, 3, 2, 24, _MIDDLE_ROWS)
 
     def final(contender: Contender) -> None:
-        contender.grow(0.3 * budget / len(finalists), 16, 3, 6, 36)
+        contender.on(_MIDDLE_ROWS, 24)
+        contender.grow(0.4 * budget / len(finalists), 16, 3, 36, MOST_ROWS)
 
     outcomes = list(map_in_threads(scout, range(len(plans)), settings.threads))
     for index in range(len(plans) if settings.out_of_time else 0):

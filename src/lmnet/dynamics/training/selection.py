@@ -56,17 +56,16 @@ class Selection:
         fields = [self._ranked(field, family, linear) for field in self.folds]
         if not fields[0]:
             raise UnsuitableError("The time limit was reached." if self.settings.out_of_time else "No fit succeeded.")
-        # Folds differ in difficulty, so across them stages are compared by their error over all rows.
-        ranked = fields[0] if len(fields) == 1 else sorted(
-            (entry for field in fields for entry in field[:2]), key=lambda entry: entry[0].whole_error
-        )  # fmt: skip
+        winners = self._winners(fields)
+        # Folds differ in difficulty, so their stages are compared by the error over all rows.
+        ranked = sorted(winners, key=lambda entry: entry[0].whole_error * entry[0].price ** 2)
         smaller = sorted(fields[0], key=lambda entry: (entry[0].fit.tree.n_local_models, entry[0].score))
-        for stage, contender in [*ranked[:_TRIED], *smaller[:_TRIED]]:
+        for stage, contender in [*ranked, *fields[0][:_TRIED], *smaller[:_TRIED]]:
             if survivor := self._survivor(stage, contender):
-                leaders = [stage] if len(fields) == 1 else [field[0][0] for field in fields if field]
+                stages = [one for one, _ in winners] if (stage, contender) in winners else [stage]
                 spent = sum(one.seconds for field in self.folds for one in field if one.plan.family == family)
                 model = finished(*survivor, self.series)
-                return Found(model, self._held_out(leaders), spent + time.monotonic() - began)
+                return Found(model, self._held_out(stages), spent + time.monotonic() - began)
         raise UnsuitableError("Each of its models ran away under steps or noise over the inputs' range.")
 
     def committee(self) -> Found | None:
@@ -99,6 +98,15 @@ class Selection:
             if not linear or stage.fit.tree.n_local_models == 1
         ]
         return sorted(entries, key=lambda entry: entry[0].score)
+
+    @staticmethod
+    def _winners(fields: list[list[tuple[Scored, Contender]]]) -> list[tuple[Scored, Contender]]:
+        """Each fold's best stage of the plan that did best over all folds."""
+        by_plan: dict[int, list[tuple[Scored, Contender]]] = {}
+        for field in fields:
+            for plan, entry in {id(entry[1].plan): entry for entry in reversed(field)}.items():
+                by_plan.setdefault(plan, []).append(entry)
+        return min(by_plan.values(), key=lambda entries: (-len(entries), sum(stage.score**2 for stage, _ in entries)))
 
     def _survivor(self, stage: Scored, contender: Contender) -> tuple[DynamicModel, Draft] | None:
         """The stage refitted to all rows or, if only that survives the probes, as it is."""

@@ -1,18 +1,26 @@
 """The linear models that a search sets out from."""
 
+import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from lmnet.dynamics.training.fit import Effort
+from lmnet.dynamics.training.lineage import Lineage
 from lmnet.dynamics.training.linear import Start, Subspace, arx, lag_range
 from lmnet.dynamics.training.series import Series
+from lmnet.errors import UnsuitableError
 from lmnet.network.arrays import Indices
 
 NARX, STATE_SPACE = "narx", "state_space"
 # Outputs whose steps are this small beside their spread may be integrators'.
 _SMOOTH = 0.2
+_ABOUT_AS_WELL = 1.5
 
 
 class Plan(NamedTuple):
@@ -21,37 +29,88 @@ class Plan(NamedTuple):
     adds_states: bool = False
 
 
+class Hints(NamedTuple):
+    """What is known of a plant before any search."""
+
+    delays: Sequence[Indices]  # The dead times to try.
+    integrators: Sequence[int] = ()
+
+
 def narx_taps(series: Series, output_lags: int, delays: Indices) -> Indices:
     fed = lag_range(range(series.n_inputs, series.values.shape[1]), 1, output_lags + 1)
     driving = [lag_range(range(i, i + 1), delay, delay + output_lags + 1) for i, delay in enumerate(delays)]
     return np.vstack([fed, *driving])
 
 
-def narx_plans(series: Series, delays: Sequence[Indices]) -> list[Plan]:
-    lags = [count for count in (2, 1, 4, 6) if count == 1 or count * series.n_outputs <= 6]
-    plans = [Plan(NARX, partial(arx, taps=narx_taps(series, count, one))) for count in lags for one in delays]
-    if series.n_inputs and len(slow := may_integrate(series)):
-        taps = [narx_taps(series, count, one) for count in (2, 3, 1) if count * series.n_outputs <= 6 for one in delays]
-        plans += [Plan(NARX, partial(arx, taps=one, integrators=slow)) for one in taps]
-    return plans
+def narx_plans(series: Series, hints: Hints) -> list[Plan]:
+    counts = (2, 3, 4) if hints.integrators else (2, 1, 4) if series.n_inputs else (2, 3, 4, 6)
+    lags = [count for count in counts if count * series.n_outputs <= 6] or [min(counts)]
+    taps = [narx_taps(series, count, one) for count in lags for one in hints.delays]
+    return [Plan(NARX, partial(arx, taps=one, integrators=hints.integrators)) for one in taps]
 
 
-def state_space_plans(series: Series, delays: Sequence[Indices], order: int | None = None) -> list[Plan]:
-    outputs = series.n_outputs
-    orders = [order] if order else [2, 4, 3, 6, 1] if outputs == 1 else [outputs, outputs + 1, outputs + 2]
+def state_space_plans(series: Series, hints: Hints, order: int | None = None) -> list[Plan]:
+    """An integrator counts as a state."""
+    outputs, integrators = series.n_outputs, list(hints.integrators)
+    orders = [order] if order else [2, 4, 3, 6, 1] if outputs == 1 else [outputs, outputs + 1]
+    integrators = integrators if len(integrators) < max(orders) else []
+    orders = [one - len(integrators) for one in orders if one > len(integrators)]
 
     @cache
     def subspace(series: Series, choice: int, largest: int) -> Subspace:
-        return Subspace(series, delays[choice], largest)
+        return Subspace(_differenced(series, integrators), hints.delays[choice], largest)
 
     def start(series: Series, choice: int, order: int) -> Start:
-        return subspace(series, choice, max(orders) if series.count > 300 else order).start(order)
+        found = subspace(series, choice, max(orders) if series.count > 300 else order)
+        return _integrated(found.start(order), series, found.series, integrators) if integrators else found.start(order)
 
-    choices = range(len(delays))
+    choices = range(len(hints.delays))
     return [Plan(STATE_SPACE, partial(start, choice=c, order=one), order is None) for one in orders for c in choices]
 
 
-def may_integrate(series: Series) -> Indices:
+def _differenced(series: Series, integrators: list[int]) -> Series:
+    """The integrators' outputs give way to their steps, whose spreads are the new scales."""
+    values, scale, columns = (
+        series.values.copy(),
+        np.ones(len(series.scale)),
+        series.n_inputs + np.array(integrators, int),
+    )
+    steps = np.diff(values[:, columns], axis=0, prepend=np.nan)
+    scale[columns] = np.nanstd(steps, axis=0) + 1e-12
+    values[:, columns] = steps / scale[columns]
+    return replace(series, values=values, scale=scale)
+
+
+def _integrated(start: Start, series: Series, differenced: Series, integrators: list[int]) -> Start:
+    """A model of the outputs' steps, to which each such output's last value is added."""
+    signals, width = series.n_inputs + np.array(integrators), len(start.linear)
+    scale = np.append(differenced.scale[series.n_inputs :], np.ones(width - series.n_outputs))
+    taps = np.vstack([start.taps, np.column_stack([signals, np.ones_like(signals)])])
+    linear = np.hstack([start.linear * scale[:, None], np.eye(width)[:, integrators]])
+    levels = pd.DataFrame(series.values[:, signals]).shift().bfill().fillna(0).to_numpy()
+    used = np.eye(len(start.taps), len(taps))
+    return Start(taps, linear, np.column_stack([levels, start.states]), (used, used), integrating=True)
+
+
+def hints_for(series: Series, delays: Sequence[Indices], stable: bool) -> Hints:
+    """An output counts as an integrator's if a linear model runs free about as well with an exact integrator."""
+    suspects = [] if stable or not series.n_inputs else _slow_outputs(series)
+    if not suspects:
+        return Hints(delays)
+
+    def error(integrators: Sequence[int]) -> float:
+        plans = state_space_plans(series, Hints(delays[:1], integrators), series.n_outputs + 1)
+        plans += narx_plans(series, Hints(delays[:1], integrators))[:1]
+        errors = [math.inf]
+        for plan in plans:
+            with suppress(UnsuitableError):
+                errors.append(Lineage.of(series, plan.start(series), 10_000, Effort()).best.whole_error)
+        return min(errors)
+
+    return Hints(delays, suspects if error(suspects) < _ABOUT_AS_WELL * error(()) else ())
+
+
+def _slow_outputs(series: Series) -> list[int]:
     """The outputs whose level says little of how they will move, once the inputs and their last steps are known."""
     found = []
     for output in range(series.n_outputs):
@@ -67,4 +126,4 @@ def may_integrate(series: Series) -> Indices:
         # The time constant with which the level falls back, against the length of a record.
         if -weights[0] * np.diff(series.pieces).max() / stride < 10 * max(1 - weights[1:4].sum(), 0.01):
             found.append(output)
-    return np.array(found, np.int64)
+    return found

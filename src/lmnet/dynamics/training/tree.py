@@ -71,7 +71,7 @@ class Tree:
         return replace(self, splits=np.append(self.splits, regime), differences=differences, gates=gates)
 
     def with_state(self, order: int, update: Array) -> "Tree":
-        """With one more hidden state after the `order` present ones. It follows `update @ v`, and acts on nothing yet."""
+        """With one more state after the `order` present ones. It follows `update @ v`, and acts on nothing yet."""
         taps, at = np.insert(self.taps, order, self.taps[order - 1] + [1, 0], axis=0), 1 + order
         linear = np.vstack([np.insert(self.linear, at, 0, axis=1), update])
         regress, schedule = (
@@ -116,12 +116,19 @@ class SimulationError:
     def pole_radius(self) -> float:
         return pole_radius(self.tree.taps, self._local[0, :, 1:], self.course.series.n_inputs)
 
+    def average_radius(self) -> float:
+        """The slowest pole of the last run's average slopes."""
+        rows = np.flatnonzero(self.course.running)
+        slopes = np.zeros(self.tree.linear[:, 1:].shape)
+        slopes[:, self.course.fed_taps] = self._derivatives(rows[:: -(-len(rows) // 1000)]).slopes.mean(axis=2)
+        return pole_radius(self.tree.taps, slopes, self.course.series.n_inputs)
+
     def linearise(self, parameters: Array) -> Linearised:
         if parameters is not self._last:
             self.run(parameters)
         return self.course.linearise(self._derivatives, self.tree.size)
 
-    def _derivatives(self, rows: slice) -> Derivatives:
+    def _derivatives(self, rows: slice | Indices) -> Derivatives:
         tree, fed = self.tree, 1 + self.course.fed_taps
         regimes, width, size = self._local.shape
         v, gates, validity = (self._trace[part, rows] for part in np.s_[:size, size:-regimes, -regimes:])
