@@ -31,6 +31,7 @@ _HOMES = {
     "read_table": "lmnet.files.tables",
     "explore": "lmnet.views.explorer",
     "plot": "lmnet.plot",
+    "refine": "lmnet.estimators.refining",
     "report": "lmnet.views.report",
     "save": "lmnet.api",
     "to_casadi": "lmnet.exporters.symbolic",
@@ -65,6 +66,7 @@ if TYPE_CHECKING:
     from lmnet.estimators.state_space import StateSpace as StateSpace
     from lmnet.estimators.refined import CommitteeRegressor as CommitteeRegressor
     from lmnet.estimators.refined import LMNRegressor as LMNRegressor
+    from lmnet.estimators.refining import refine as refine
     from lmnet.exporters.io_system import to_control as to_control
     from lmnet.exporters.symbolic import to_casadi as to_casadi
     from lmnet.exporters.writing import export as export

@@ -32,9 +32,6 @@ class Posterior:
         root *= np.sqrt(noise)
         return cls(root, (1 - np.einsum("ij,ij->i", root, root) / variances).clip(0, 1), float(occam))
 
-    def solve(self, gradient: Array) -> Array:
-        return self.root @ (gradient @ self.root)
-
 
 class Family(NamedTuple):
     """Groups of parameters that share a factor of their variance. Group −1 has none.

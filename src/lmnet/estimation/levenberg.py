@@ -61,6 +61,7 @@ def minimise(
     deadline: float = math.inf,
     slope: Slope | None = None,
     reuse: int = 0,
+    linearised: Linearised | None = None,
 ) -> Descent:
     """Lowers `loss + Σ prior · parameters²` until a step gains less than `tolerance` of it.
 
@@ -68,11 +69,13 @@ def minimise(
     see. `deadline` is a time on `time.monotonic`.
 
     Where JᵀJ is dear, `slope` gives Jᵀe and the loss alone, and each factorisation then serves `reuse` further steps.
+    `linearised` is the problem at the start, if the caller has it already.
     """
     prior = np.zeros(len(start)) if prior is None else prior
     state = Descent(start, math.nan, damping)
     for _ in range(steps):
-        state.linearised = curvature, gradient, state.loss = problem.linearise(state.parameters)
+        state.linearised, linearised = linearised or problem.linearise(state.parameters), None
+        curvature, gradient, state.loss = state.linearised
         before = state.loss + prior @ state.parameters**2
         gradient = gradient - prior * state.parameters
         scale = curvature.diagonal() + (1e-6 * curvature.diagonal().mean() + 1e-300 if floor is None else floor)

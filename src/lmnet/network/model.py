@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lmnet.errors import DataError
-from lmnet.network.arrays import Array, freeze, require
+from lmnet.network.arrays import Array, Indices, freeze, require
 from lmnet.network.member import Member
 from lmnet.network.network import Network
 from lmnet.network.statistics import Accuracy, Domain, Learning, deferred
@@ -47,8 +47,10 @@ class Growth:
     chosen: int
     criterion_name: str
     spread: Array | None = None
+    discounted: Indices = field(default_factory=lambda: np.zeros(0, np.int64))  # Training rows taken for faulty.
 
     def __post_init__(self) -> None:
+        freeze(self, "discounted", np.int64, (None,))
         require(0 <= self.chosen < len(self.stages), "the chosen stage does not exist")
         if self.spread is not None:
             freeze(self, "spread", np.float32, (None, len(self.stage.member.parameters())))
@@ -103,6 +105,12 @@ class Output:
         members = (stage.member for growth in self.growths for stage in growth.stages)
         shapes = {(member.input_map.n_inputs, member.coefficients.shape[1]) for member in members}
         require(shapes == {(self.network.n_inputs, 1)}, "a stage differs from the network in its inputs or outputs")
+
+    @property
+    def discounted_rows(self) -> Indices:
+        """The training rows that most members took for faulty measurements."""
+        rows, votes = np.unique(np.concatenate([growth.discounted for growth in self.growths]), return_counts=True)
+        return rows[2 * votes > len(self.growths) - 1]
 
     def at_size(self, size: int) -> "Output":
         fitted = self.fitted or self

@@ -1,15 +1,15 @@
 """Smooth functions of one feature, from which warps and additive curves are made."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import BSpline
 from scipy.linalg import eigh
 
-from lmnet.network import Warp
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 
-_ROWS_PER_KNOT = 8
+_ROWS_PER_KNOT, _MOST_KNOTS = 8, 64
 # Only this many of the smoothest functions carry their slope on beyond the data. The others level off.
 _EXTRAPOLATING = 7
 
@@ -25,10 +25,10 @@ class Curves:
     coefficients: Array  # (B-splines, functions)
 
     @classmethod
-    def of(cls, feature: Array, weights: Array, most_knots: int) -> "Curves":
+    def of(cls, feature: Array, weights: Array) -> "Curves":
         values, position = np.unique(feature, return_inverse=True)
         mass = np.bincount(position, weights) / weights.sum()
-        count = int(np.clip(len(feature) // _ROWS_PER_KNOT, 4, most_knots))
+        count = int(np.clip(len(feature) // _ROWS_PER_KNOT, 4, _MOST_KNOTS))
         picks = np.searchsorted(np.cumsum(mass), np.arange(1, count) / count + 1e-9).clip(0, len(values) - 1)
         knots = values if len(values) <= count else values[np.unique([0, *picks, len(values) - 1])]
         knots = knots[np.diff(knots, append=np.inf) > 1e-6 * (knots[-1] - knots[0])]
@@ -55,7 +55,7 @@ class Curves:
     def count(self) -> int:
         return self.coefficients.shape[1]
 
-    def at(self, feature: Array, functions: Array) -> Array:
+    def at(self, feature: Array, functions: Indices) -> Array:
         """(functions, rows)"""
         inside = feature.clip(self.knots[0], self.knots[-1])
         spline = _spline(self.knots, self.coefficients[:, functions])
@@ -66,18 +66,13 @@ class Curves:
             values[:, outside] += slopes.T * (feature - inside)[outside]
         return values
 
-    def warp(self, feature: int, amounts: Array, mean: float, spread: float, *, identity: bool) -> Warp:
-        """A sum of the functions of `(s − mean) / spread`, as a warp of s, which `identity` adds it to."""
-        knots = mean + spread * self.knots
-        spline = _spline(knots, self.coefficients @ amounts)
-        smooth = _spline(knots, self.coefficients[:, :_EXTRAPOLATING] @ amounts[:_EXTRAPOLATING])
-        origins = np.concatenate([knots[:1], knots])
-        pieces = np.stack([spline(origins, order) / scale for order, scale in enumerate((1, 1, 2, 6))], axis=1)
-        pieces[[0, -1], 1], pieces[[0, -1], 2:] = smooth(knots[[0, -1]], 1), 0
-        if identity:
-            pieces[:, 0] += origins
-            pieces[:, 1] += 1
-        return Warp(feature, knots, pieces)
+    @cached_property
+    def pieces(self) -> Array:
+        """(functions, knots + 1, 4): each function as the pieces of a `Warp`."""
+        spline, origins = _spline(self.knots, self.coefficients), np.append(self.knots[0], self.knots)
+        pieces = np.stack([spline(origins, order).T / scale for order, scale in enumerate((1, 1, 2, 6))], axis=2)
+        pieces[:, [0, -1], 2:] = pieces[_EXTRAPOLATING:, [0, -1], 1] = 0
+        return pieces
 
 
 def _spline(knots: Array, coefficients: Array) -> BSpline:

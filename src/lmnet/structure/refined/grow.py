@@ -1,32 +1,89 @@
-"""Growing a refined tree through the shared growth loop."""
+"""Growing a refined tree through the shared growth loop, and refining one whose structure is given."""
 
 import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from lmnet.estimation.rows import Block
-from lmnet.network import Growth
-from lmnet.structure.growth import grow
-from lmnet.structure.refined.fit import Fit
-from lmnet.structure.refined.style import Style
+from lmnet.network import Growth, Stage
+from lmnet.network.arrays import Array, Indices
+from lmnet.structure.growth import error_on, grow
+from lmnet.structure.refined.adopt import adopted
+from lmnet.structure.refined.fit import Fit, Weighed
+from lmnet.structure.refined.monotone import Guard
+from lmnet.structure.refined.offers import offered
+from lmnet.structure.refined.polish import polished
+from lmnet.structure.refined.reshape import extend, prune
+from lmnet.structure.refined.sample import sample_of
+from lmnet.structure.refined.space import Space
+from lmnet.structure.spread import SPREAD_ROWS
 from lmnet.structure.task import Task
 
+_ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 3, 15, 3, 40
+_USUAL_MOST_MODELS, _MOST_PARAMETERS = 64, 4000
+# The criterion's share of evidence. The rest is generalised cross-validation, which asks less of a new part.
+_EVIDENCE, _MEMBER_EVIDENCE = 0.5, 0.25
 
-def grow_refined(task: Task, *, local: str, seed: int) -> Growth:
-    block = task.rows.sample(20000)
-    fit = Fit(task, Block(block.features, block.y, block.weights / block.weights.mean()), local, seed, Style())
-    kept = []
 
-    def stages():
-        for stage in fit.stages():
-            kept.append((fit.tree.with_values(fit.tree.values), fit.root))
-            yield stage
+def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float], member: bool = False) -> Growth:
+    """`signs` are those of the slopes along monotone features. A committee's `member` may grow further."""
+    sample, distinct = sample_of(task.rows, task.input_map.n_features)
+    space, random = Space.of(task, local, sample, frozenset(signs)), np.random.default_rng(seed)
+    guard = Guard(task, space, signs, random) if signs else None
+    fit = Fit(space, space.seedling(), guard, task.rows.threads, task.deadline)
+    share, most = _MEMBER_EVIDENCE if member else _EVIDENCE, task.max_models or _USUAL_MOST_MODELS
+    kept: list[Weighed] = []
 
-    growth = grow(stages(), task, patience=3, criterion_name="evidence")
-    tree, root = kept[growth.chosen]
-    if len(root) > 64:
-        root = root @ np.random.default_rng(0).choice([-1, 1], (len(root), 64)) / math.sqrt(64)
-    at = growth.stage.member.parameters()
-    spread = [fit.space.member(tree.with_values(tree.values + change)).parameters() - at for change in root.T]
-    return replace(growth, spread=np.array(spread))
+    def stages() -> Iterator[Stage]:
+        for index in range(_MOST_STAGES):
+            fit.refine(_ROUNDS)
+            weighed, offers = fit.weigh(offered(fit.tree, space, fit.misfit))
+            kept.append(weighed)
+            yield _stage(weighed, space, share)
+            if fit.tree.n_leaves >= most or len(fit.tree.parameters) > _MOST_PARAMETERS:
+                return
+            prune(fit, weighed.posterior.determined)
+            if not extend(fit, offers, most, random, offers_first=not index):
+                return
+
+    growth = grow(stages(), task, patience=_PATIENCE, criterion_name="evidence")
+    return _finished(growth, kept[growth.chosen], task, fit, distinct, with_spread=not member)
+
+
+def refine_given(task: Task, local: str, splits: Indices, arguments: Callable[[Array], Array]) -> Growth:
+    """Keeps the splits. `arguments` gives those of their gates, (gates, rows), from the task's features."""
+    sample, distinct = sample_of(task.rows, task.input_map.n_features)
+    space = Space.of(task, local, sample)
+    fit = Fit(space, adopted(space, splits, arguments(sample.features)), None, task.rows.threads, task.deadline)
+    fit.refine(_GIVEN_ROUNDS)
+    weighed, _ = fit.weigh([])
+    growth = grow([_stage(weighed, space, _EVIDENCE)], task, patience=0, criterion_name="evidence")
+    return _finished(growth, weighed, task, fit, distinct, with_spread=True)
+
+
+def _stage(weighed: Weighed, space: Space, share: float) -> Stage:
+    criterion = share * weighed.evidence + (1 - share) * weighed.cross_validation
+    error = math.sqrt(weighed.loss / weighed.rows)
+    return Stage(space.member(weighed.tree), weighed.effective_parameters, error, criterion)
+
+
+def _finished(growth: Growth, chosen: Weighed, task: Task, fit: Fit, distinct: Indices, *, with_spread: bool) -> Growth:
+    space, discounted = fit.space, np.flatnonzero(np.isin(distinct, chosen.discounted))
+    if len(distinct) < task.rows.count:
+        chosen = polished(chosen, task, space)
+        if fit.guard:
+            fit.guard.tighten(chosen.tree)
+            fit.guard.lift(chosen.tree)
+        stage, discounted = _stage(chosen, space, 1.0), chosen.discounted
+        validation = None if task.validation is None else error_on(task.validation, stage.member, task)
+        stage = replace(stage, criterion=growth.stage.criterion, validation_error=validation)
+        growth = replace(growth, stages=(*growth.stages[: growth.chosen], stage, *growth.stages[growth.chosen + 1 :]))
+    return replace(growth, spread=_spread(chosen, space) if with_spread else None, discounted=discounted)
+
+
+def _spread(weighed: Weighed, space: Space) -> Array:
+    root = weighed.posterior.root
+    if len(root) > SPREAD_ROWS:
+        root = root @ np.random.default_rng(0).choice([-1, 1], (len(root), SPREAD_ROWS)) / math.sqrt(SPREAD_ROWS)
+    return space.changes(weighed.tree, root)

@@ -1,131 +1,111 @@
-"""A tree's residuals, gradient and Jacobian, on one tile of rows at a time. `tree.Tree` explains forms and rows."""
+"""A tree's residuals, gradient and Jacobian, on chunks of 32 rows. `tree.py` explains forms and `table.py` rows."""
 
 from typing import Any
 
 import numpy as np
 
 from lmnet.network.arrays import Array, Indices
-from lmnet.network.kernels.compile import inner, kernel, reduction
-from lmnet.network.kernels.elementary import sigmoid
+from lmnet.network.kernels import lanes, stages
+from lmnet.network.kernels.compile import inner, kernel
+from lmnet.network.kernels.elementary import GATE_LIMIT
 
-
-@reduction
-def _moment(a: Array, b: Array, centre: float, c: Array) -> float:
-    total = 0.0
-    for r in range(len(a)):
-        total += a[r] * (b[r] - centre) * c[r]
-    return total
-
-
-@reduction
-def _column(a: Array, b: Array, centre: float, c: Array, out: Array) -> float:
-    total = 0.0
-    for r in range(len(a)):
-        entry = a[r] * (b[r] - centre) * c[r]
-        out[r] = entry
-        total += entry * entry
-    return total
+TARGET, ROOT_WEIGHT, RESIDUAL, ONES = range(4)
 
 
 @inner
-def _add(to: Array, weight: float, row: Array, centre: float) -> None:
-    for r in range(len(to)):
-        to[r] += weight * (row[r] - centre)
+def _form(plan: Any, values: Array, form: int, rows: Any) -> Any:
+    starts, order, row = lanes.pointer(plan.starts, 0), lanes.pointer(plan.order, 0), lanes.pointer(plan.row, 0)
+    value, centre = lanes.pointer(values, 0), lanes.pointer(plan.centre, 0)
+    total, constant = 0.0, 0.0
+    for i in range(starts[form], starts[form + 1]):
+        p = order[i]
+        total += value[p] * rows[row[p]]
+        constant += value[p] * centre[p]
+    return total - constant
 
 
-@inner
-def _evaluate_forms(plan: Any, values: Array, table: Array, forms: Array) -> None:
-    features, width = len(plan.warped), table.shape[1]
-    for form in range(len(forms)):
-        for r in range(width):
-            forms[form, r] = 0.0
-    for j in range(features):
-        for r in range(width):
-            table[1 + j, r] = table[1 + features + j, r]
-    for p in range(len(values)):
-        if plan.form[p] < features:
-            _add(table[1 + plan.form[p]], values[p], table[plan.row[p]], 0.0)
-    for row in range(len(plan.factors)):
-        if plan.factors[row, 1]:
-            product, a, b = table[row], table[plan.factors[row, 0]], table[plan.factors[row, 1]]
-            for r in range(width):
-                product[r] = a[r] * b[r]
-    for p in range(len(values)):
-        if plan.form[p] >= features:
-            _add(forms[plan.form[p]], values[p], table[plan.row[p]], plan.centre[p])
-
-
-@inner
-def _blend(plan: Any, forms: Array, validity: Array, below: Array) -> None:
-    """Leaves the output in below[0], and in place of each node's forms the output's derivative by them."""
-    root, width = len(plan.warped), forms.shape[1]
-    for r in range(width):
-        validity[0, r] = 1.0
+@stages.spliced
+def _blend(plan: Any, forms: Any, validity: Any, below: Any) -> Any:
+    """The output. In place of each split's two forms it leaves the output's derivatives by them."""
+    root, splits = len(plan.unwarped), lanes.pointer(plan.splits, 0)
+    validity[0], below[0] = 1.0, 0.0
     for k in range(len(plan.splits)):
-        gate, old, new = forms[root + 2 + 2 * k], validity[plan.splits[k]], validity[k + 1]
-        for r in range(width):
-            gate[r] = sigmoid(gate[r])
-        for r in range(width):
-            new[r] = old[r] * gate[r]
-            old[r] -= new[r]
+        gate = 1.0 / (1.0 + stages._exp(stages._clip(0.0 - forms[root + 2 + 2 * k], -GATE_LIMIT, GATE_LIMIT)))
+        forms[root + 2 + 2 * k], validity[k + 1], below[k + 1] = gate, validity[splits[k]] * gate, 0.0
+        validity[splits[k]] -= validity[k + 1]
     # below[regime] is what the splits under a node add to the output there. Each step back undoes one split.
-    for k in range(len(below)):
-        for r in range(width):
-            below[k, r] = 0.0
     for k in range(len(plan.splits) - 1, -1, -1):
-        step, gate, share = forms[root + 1 + 2 * k], forms[root + 2 + 2 * k], plan.shares[k]
-        old, new, low, high = validity[plan.splits[k]], validity[k + 1], below[plan.splits[k]], below[k + 1]
-        for r in range(width):
-            old[r] += new[r]
-        for r in range(width):
-            high[r] += step[r] - low[r]
-            low[r] += gate[r] * high[r] - share * step[r]
-        for r in range(width):
-            step[r] = old[r] * (gate[r] - share)
-            gate[r] *= old[r] * (1.0 - gate[r]) * high[r]
-    for r in range(width):
-        below[0, r] += forms[root, r]
-        forms[root, r] = 1.0
+        old, step, gate, share = splits[k], forms[root + 1 + 2 * k], forms[root + 2 + 2 * k], plan.shares[k]
+        parent, jump = validity[old] + validity[k + 1], below[k + 1] + step - below[old]
+        validity[old] = parent
+        below[old] += gate * jump - share * step
+        forms[root + 1 + 2 * k], forms[root + 2 + 2 * k] = parent * (gate - share), parent * gate * (1.0 - gate) * jump
+    output = below[0] + forms[root]
+    forms[root] = 1.0
+    return output
 
 
-@inner
-def _pull_on_warps(plan: Any, values: Array, table: Array, forms: Array) -> None:
+@stages.spliced
+def _pull_on_warps(plan: Any, values: Array, rows: Any, forms: Any, pulls: Any) -> None:
+    root, row, form = len(plan.unwarped), lanes.pointer(plan.row, 0), lanes.pointer(plan.form, 0)
+    for r in range(plan.height):
+        pulls[r] = 0.0
     for p in range(len(values)):
-        for side in range(2):
-            feature = plan.factors[plan.row[p], side] - 1
-            if feature >= 0 and plan.warped[feature]:
-                pull, other = forms[feature], table[plan.factors[plan.row[p], 1 - side]]
-                source, value = forms[plan.form[p]], values[p]
-                for r in range(len(pull)):
-                    pull[r] += value * source[r] * other[r]
+        if form[p] >= root:
+            pulls[row[p]] += values[p] * forms[form[p]]
+    for i in range(len(plan.products)):
+        product, a, b = plan.products[i, 0], plan.products[i, 1], plan.products[i, 2]
+        pulls[a] += pulls[product] * rows[b]
+        pulls[b] += pulls[product] * rows[a]
+    for j in range(root):
+        forms[j] = pulls[ONES + 1 + j]
 
 
 @kernel
-def sweep(plan: Any, values: Array, tiles: Any, first: int, last: int, work: Any, gradient: Array) -> float:
-    """Writes the residuals, adds to Jᵀe and returns eᵀe. The last tile's derivatives stay in `work.forms`."""
-    loss = 0.0
-    for tile in range(first, last):
-        table, residuals = tiles.table[tile], tiles.residuals[tile]
-        _evaluate_forms(plan, values, table, work.forms)
-        _blend(plan, work.forms, work.validity, work.below)
-        _pull_on_warps(plan, values, table, work.forms)
-        weighted = work.below[0]
-        for r in range(len(weighted)):
-            residuals[r] = tiles.y[tile, r] - weighted[r]
-            weighted[r] = residuals[r] * tiles.roots[tile, r] ** 2
-        loss += _moment(weighted, residuals, 0.0, table[0])
+def sweep(plan: Any, values: Array, table: Array, first: int, last: int, work: Array, keep: int, slope: Array) -> float:
+    """Writes the residuals, adds Jᵀe to `slope` and returns eᵀe. With `keep`, derivatives by forms stay in `work`."""
+    root, n_forms, leaves = len(plan.unwarped), len(plan.starts) - 1, len(plan.splits) + 1
+    validity, below, pulls = lanes.lanes_in(work, 0), lanes.lanes_in(work, leaves), lanes.lanes_in(work, 2 * leaves)
+    row, form, centre = lanes.pointer(plan.row, 0), lanes.pointer(plan.form, 0), lanes.pointer(plan.centre, 0)
+    loss, gradient = 0.0, lanes.pointer(slope, 0)
+    for chunk in range(first, last):
+        rows = lanes.lanes_in(table, chunk * plan.height)
+        forms = lanes.lanes_in(work, 2 * leaves + plan.height + keep * (chunk - first) * n_forms)
+        for f in range(n_forms):
+            if f == root:
+                for i in range(len(plan.products)):
+                    rows[plan.products[i, 0]] = rows[plan.products[i, 1]] * rows[plan.products[i, 2]]
+            forms[f] = _form(plan, values, f, rows)
+            if f < root and plan.unwarped[f]:
+                rows[ONES + 1 + f] = rows[plan.unwarped[f]] + forms[f]
+        rows[RESIDUAL] = rows[TARGET] - _blend(plan, forms, validity, below)
+        if plan.starts[root]:
+            _pull_on_warps(plan, values, rows, forms, pulls)
+        weighted = rows[RESIDUAL] * rows[ROOT_WEIGHT]
+        loss += lanes.total(weighted * weighted)
+        for f in range(n_forms):
+            forms[f] *= rows[ROOT_WEIGHT]
         for p in range(len(values)):
-            gradient[p] += _moment(work.forms[plan.form[p]], table[plan.row[p]], plan.centre[p], weighted)
+            gradient[p] += lanes.total(forms[form[p]] * weighted * (rows[row[p]] - centre[p]))
     return loss
 
 
 @kernel
-def jacobian(plan: Any, table: Array, roots: Array, forms: Array, negligible: Array, out: Array, kept: Indices) -> int:
-    """After `sweep` on the same tile: the derivatives whose sum of squares is not negligible, and their number."""
-    count = 0
-    for p in range(len(negligible)):
+def jacobian(
+    plan: Any, table: Array, first: int, last: int, work: Array, least: Array, out: Array, kept: Indices
+) -> int:
+    """After `sweep` with `keep`: the derivatives whose squares add up to more than `least`, and their number."""
+    count, n_forms, chunks = 0, len(plan.starts) - 1, last - first
+    forms = lanes.lanes_in(work, 2 * len(plan.splits) + 2 + plan.height)
+    rows, columns = lanes.lanes_in(table, first * plan.height), lanes.lanes_in(out, 0)
+    for p in range(len(least)):
+        squares, form, row, centre = 0.0, plan.form[p], plan.row[p], plan.centre[p]
+        for c in range(chunks):
+            entry = forms[c * n_forms + form] * (rows[c * plan.height + row] - centre)
+            columns[count * chunks + c] = entry
+            squares += entry * entry
         kept[count] = p
-        count += _column(forms[plan.form[p]], table[plan.row[p]], plan.centre[p], roots, out[count]) > negligible[p]
+        count += lanes.total(squares) > least[p]
     return count
 
 

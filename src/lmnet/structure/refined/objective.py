@@ -1,123 +1,98 @@
 """A tree's squared error on a block of rows, as a problem for Levenberg-Marquardt."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from lmnet.estimation.levenberg import Linearised
-from lmnet.estimation.rows import Block
+from lmnet.estimation.rows import Sums, add_pairwise
 from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.lanes import WIDTH
+from lmnet.network.threads import map_in_threads
 from lmnet.structure.refined import kernels
-from lmnet.structure.refined.space import Space
+from lmnet.structure.refined.table import Sheet, aligned, lay_out
 from lmnet.structure.refined.tree import Tree
 
-_TILE = 256
-
-
-class Plan(NamedTuple):
-    form: Indices
-    row: Indices
-    centre: Array
-    splits: Indices
-    shares: Array
-    factors: Indices  # For each row of the table, the rows of the warped features that it multiplies.
-    warped: Any
-
-
-class Tiles(NamedTuple):
-    table: Array  # (tiles, rows of the table, width): ones, warped features, features, products and curves.
-    y: Array
-    roots: Array  # Of the weights. They are zero in the padding.
-    residuals: Array
-
-
-class Work(NamedTuple):
-    forms: Array
-    validity: Array
-    below: Array
-
-
-class Sheet:
-    """A block's standardised features, and those functions of them that have been asked for."""
-
-    def __init__(self, block: Block, space: Space) -> None:
-        self.block, self.space = block, space
-        self.features = space.standardised(block.features)
-        self._curves: dict[int, Array] = {}
-
-    def curve(self, feature: int, function: int) -> Array:
-        if len(self._curves.get(feature, ())) <= function:
-            curves = self.space.curves(feature)
-            self._curves[feature] = curves.at(self.features[feature], np.arange(min(curves.count, 2 * function + 7)))
-        return self._curves[feature][function]
+# In chunks. A tile is one matrix product, and a part is one thread's job.
+_TILE, _PART = 8, 256
 
 
 class Objective:
-    """JᵀJ is cheapest if `order` puts the rows of a leaf together: a tile then meets few splits.
+    """JᵀJ is cheapest if `order` puts the rows of a leaf together, since a tile then meets few splits.
 
-    Derivatives are left out of a tile where their squares add up to less than `negligible`.
+    A derivative is left out of a tile where its squares add up to less than the tile's share of `negligible`.
     """
 
-    def __init__(self, tree: Tree, sheet: Sheet, weights: Array, order: Indices | None = None) -> None:
-        table, count, rows = tree.parameters, tree.n_features, len(weights)
-        first, second, curve = table["first"], table["second"], table["curve"]
-        derived = (second > 0) | (curve >= 0)
-        codes = ((curve + 1) * (count + 1) + second) * (count + 1) + first
-        _, example, position = np.unique(codes[derived], return_index=True, return_inverse=True)
-        row, extra = first.copy(), table[derived][example]
-        row[derived] = 1 + 2 * count + position
-        factors = np.zeros((1 + 2 * count + len(extra), 2), np.int64)
-        factors[1 : count + 1, 0] = np.arange(1, count + 1)
-        factors[2 * count + 1 :] = np.column_stack([extra["first"], extra["second"]]) * (extra["curve"] < 0)[:, None]
-        warped = np.bincount(table["form"], minlength=count + 1)[:count] > 0
-        self.plan = Plan(table["form"].copy(), row, table["centre"].copy(), tree.splits, tree.shares, factors, warped)
+    def __init__(
+        self, tree: Tree, sheet: Sheet, weights: Array, order: Indices | None = None, threads: int = 1
+    ) -> None:
+        self._order = np.arange(len(weights)) if order is None else order
+        self._plan, self._table = lay_out(tree, sheet, weights, self._order)
+        self._threads, self._features = threads, tree.n_features
+        self._parts = _runs(0, len(self._table), _PART)
+        lines = 2 * tree.n_leaves + self._plan.height + _TILE * tree.n_forms
+        self._work = [aligned(lines) for _ in self._parts]
+        self.negligible = np.zeros(len(tree.parameters))
+        self._at: Array | None = None
+        self._slope: tuple[Array, float] = np.zeros(0), 0.0
 
-        tiles = -(-rows // _TILE)
-        width = 8 * -(-rows // (8 * tiles))
-        self.order = np.arange(rows) if order is None else order
-        picks = np.resize(self.order, (tiles, width))
-        roots = np.sqrt(weights)[picks]
-        roots.reshape(-1)[rows:] = 0
-        laid = np.ones((tiles, len(factors), width))
-        laid[:, count + 1 : 2 * count + 1] = sheet.features[:, picks].transpose(1, 0, 2)
-        for index in np.flatnonzero(extra["curve"] >= 0).tolist():
-            laid[:, 2 * count + 1 + index] = sheet.curve(extra["first"][index] - 1, extra["curve"][index])[picks]
-        self.tiles = Tiles(laid, sheet.block.y[picks], roots, np.empty_like(roots))
-        self.work = Work(np.empty((tree.n_forms, width)), *np.empty((2, tree.n_leaves, width)))
-        self.negligible = np.zeros(len(table))
-        self._sloped: tuple[Array | None, tuple[Array, float]] = None, (np.zeros(0), 0.0)
-        self._linearised: tuple[Array | None, Any] = None, None
-
-    def slope(self, values: Array) -> tuple[Array, float]:
-        if self._sloped[0] is not values:
-            gradient = np.zeros(len(values))
-            loss = kernels.sweep(self.plan, values, self.tiles, 0, len(self.tiles.y), self.work, gradient)
-            self._sloped = values, (gradient, loss)
-        return self._sloped[1]
+    def slope(self, parameters: Array) -> tuple[Array, float]:
+        if self._at is not parameters:
+            self._at, self._slope = parameters, self._sum(self._part_slope, parameters)
+        return self._slope
 
     def loss(self, parameters: Array) -> float:
         return self.slope(parameters)[1]
 
     def linearise(self, parameters: Array) -> Linearised:
-        if self._linearised[0] is parameters:
-            return self._linearised[1]
-        count, tiles = len(parameters), self.tiles
-        curvature, gradient, loss = np.zeros((count, count)), np.zeros(count), 0.0
-        columns, kept = np.empty((count, tiles.y.shape[1])), np.empty(count, np.int64)
-        negligible, products = self.negligible / len(tiles.y), np.empty(count * count)
-        for tile, (table, roots) in enumerate(zip(tiles.table, tiles.roots, strict=True)):
-            loss += kernels.sweep(self.plan, parameters, tiles, tile, tile + 1, self.work, gradient)
-            used = kernels.jacobian(self.plan, table, roots, self.work.forms, negligible, columns, kept)
-            part = np.matmul(columns[:used], columns[:used].T, out=products[: used * used].reshape(used, used))
-            kernels.scatter(part, kept, curvature)
-        self._sloped, self._linearised = (parameters, (gradient, loss)), (parameters, Linearised(curvature, gradient, loss))
-        return self._linearised[1]
+        linearised = Linearised(*self._sum(self._part_linearised, parameters))
+        self._at, self._slope = parameters, linearised[1:]
+        return linearised
 
-    def state(self, values: Array) -> tuple[Array, Array]:
+    def jacobian(self, parameters: Array) -> Array:
+        """(parameters, rows), times the roots of the weights, in the table's order. It is meant for a few rows."""
+        count, self._at = len(parameters), None
+        kept, least, parts = np.empty(count, np.int64), np.full(count, -1.0), []
+        for first, last in _runs(0, len(self._table), _TILE):
+            columns = aligned(count * (last - first))
+            kernels.sweep(self._plan, parameters, self._table, first, last, self._work[0], 1, np.zeros(count))
+            kernels.jacobian(self._plan, self._table, first, last, self._work[0], least, columns, kept)
+            parts.append(columns.reshape(count, -1))
+        return np.hstack(parts)[:, : len(self._order)]
+
+    def state(self, parameters: Array) -> tuple[Array, Array]:
         """The residuals, and a row of ones above the warped features, in the block's own order."""
-        self.slope(values)
-        rows, count = len(self.order), len(self.plan.warped)
-        position = np.empty(rows, np.int64)
-        position[self.order] = np.arange(rows)
-        features = self.tiles.table[:, : count + 1].transpose(1, 0, 2).reshape(count + 1, -1)
-        return self.tiles.residuals.reshape(-1)[position], features.take(position, axis=1)
+        self.slope(parameters)
+        position = np.empty(len(self._order), np.int64)
+        position[self._order] = np.arange(len(position))
+        lines = self._table[:, kernels.RESIDUAL : kernels.ONES + 1 + self._features].transpose(1, 0, 2)
+        lines = lines.reshape(len(lines), -1).take(position, axis=1)
+        return lines[0], lines[1:]
+
+    def _sum(self, function: Callable[[int, Array], Sums], parameters: Array) -> Sums:
+        if len(self._parts) == 1:
+            return function(0, parameters)
+        parts = range(len(self._parts))
+        return add_pairwise(map_in_threads(lambda part: function(part, parameters), parts, self._threads))
+
+    def _part_slope(self, part: int, parameters: Array) -> Sums:
+        gradient, (first, last) = np.zeros(len(parameters)), self._parts[part]
+        return gradient, kernels.sweep(self._plan, parameters, self._table, first, last, self._work[part], 0, gradient)
+
+    def _part_linearised(self, part: int, parameters: Array) -> Sums:
+        count, plan, table, work = len(parameters), self._plan, self._table, self._work[part]
+        curvature, gradient, loss = np.zeros((count, count)), np.zeros(count), 0.0
+        columns, kept, products = aligned(count * _TILE), np.empty(count, np.int64), np.empty(count * count)
+        least = self.negligible * min(1.0, _TILE / len(table))
+        for first, last in _runs(*self._parts[part], _TILE):
+            loss += kernels.sweep(plan, parameters, table, first, last, work, 1, gradient)
+            used, width = kernels.jacobian(plan, table, first, last, work, least, columns, kept), (last - first) * WIDTH
+            tile = columns[: used * width].reshape(used, width)
+            kernels.scatter(np.matmul(tile, tile.T, out=products[: used * used].reshape(used, used)), kept, curvature)
+        return curvature, gradient, loss
+
+
+def _runs(first: int, last: int, longest: int) -> list[tuple[int, int]]:
+    """The range in runs of about equal length."""
+    count = -(-(last - first) // longest)
+    return [(first + (last - first) * i // count, first + (last - first) * (i + 1) // count) for i in range(count)]

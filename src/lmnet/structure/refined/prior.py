@@ -1,4 +1,4 @@
-"""A tree's prior. Each variance is a product of factors that the evidence sets, so nothing is left to tune."""
+"""A tree's Gaussian prior. Each variance is a product of factors that the evidence sets, so nothing is left to tune."""
 
 import numpy as np
 
@@ -6,8 +6,15 @@ from lmnet.estimation.evidence import Family, update_factors
 from lmnet.network.arrays import Array, Indices
 from lmnet.structure.refined.tree import Tree
 
-ROOT, STEP, GATE, WARP, CURVE, PRODUCT = range(6)
-BANDS = 8
+ROOT, STEP, GATE = range(3)
+BANDS = 9
+# How many parameters' worth of belief holds a factor near one, or for inputs near `_IDLE`.
+_FORM_WEIGHT, _OWN_WEIGHT, _INPUT_WEIGHT, _TIE_WEIGHT = 2.0, 3.0, 0.3, 0.3
+_IDLE = 0.01
+# The linearised evidence overlooks that gates were chosen to suit the noise, so steps count for more than it says.
+_SHRINKAGE = 1.4
+_GATE_SHRINKAGE = 1.0
+_CONSTANT_VARIANCE = 4.0
 
 
 def band_of(curve: Indices) -> Indices:
@@ -16,64 +23,68 @@ def band_of(curve: Indices) -> Indices:
 
 
 class Prior:
-    def __init__(self, n_features: int, style) -> None:
-        self.style = style
-        self.kinds = np.ones(3)
-        self.inputs = np.ones((3, n_features + 1))
-        self.tied = np.ones(n_features + 1)
-        self.bands = np.ones((2, n_features + 1, BANDS))
-        self.forms = np.ones(n_features + 1)
+    """Factors belong to a kind (root, step or gate), a form, an input, an input within a kind, and one parameter.
+
+    Bands of curves and the root's products each have a variance of their own.
+    """
+
+    def __init__(self, tree: Tree) -> None:
+        lines = tree.n_features + 1
+        self.kinds, self.forms = np.ones(3), np.ones(lines)
+        self.inputs, self.tied = np.ones((3, lines)), np.ones(lines)
+        self.bands = np.ones((2, lines, BANDS))
+        self.bind(tree)
 
     def bind(self, tree: Tree) -> None:
-        s = self.style
-        table = tree.parameters
-        form, first, curve = table["form"], table["first"], table["curve"]
+        """Makes it the prior of this tree, whose `own_variance` it then updates in place."""
+        table, lines = tree.parameters, tree.n_features + 1
+        form, first, curve, own = table["form"], table["first"], table["curve"], table["own_variance"]
         self.forms = np.append(self.forms, np.ones(tree.n_forms - len(self.forms)))
-        gate, split = tree.in_gate, tree.in_split
+        gate, split, index = tree.in_gate, tree.in_split, np.arange(len(table))
         kind = split.astype(int) + gate
-        constant = first == 0
-        product = ~split & (table["second"] > 0)
-        plain = (curve < 0) & ~product & ~(constant & (kind != STEP))
-        self.fixed = np.where(constant & (kind != STEP), s.bias, 1.0)
-        index = np.arange(len(table))
-        band = ((form == tree.root) * (tree.root + 1) + first) * BANDS + band_of(curve)
-        own = table["own_variance"]
-        self.families = [
+        free, product = (first == 0) & (kind != STEP), ~split & (table["second"] > 0)
+        plain = (curve < 0) & ~product & ~free
+        band = ((form == tree.root) * lines + first) * BANDS + band_of(curve)
+        self._families = [
             Family(np.where(plain, kind, -1), self.kinds, 1e-3, 1e-9),
-            Family(np.where(plain & split, form, -1), self.forms, s.nu_form),
-            Family(np.where(plain, kind * (tree.root + 1) + first, -1), self.inputs.reshape(-1), s.nu_input, s.a_input),
+            Family(np.where(plain & split, form, -1), self.forms, _FORM_WEIGHT),
+            Family(np.where(plain & (first > 0), first, -1), self.tied, _TIE_WEIGHT, _IDLE),
+            Family(np.where(plain, kind * lines + first, -1), self.inputs.reshape(-1), _INPUT_WEIGHT, _IDLE),
             Family(np.where(curve >= 0, band, -1), self.bands.reshape(-1), 0.1, 1e-14),
             Family(np.where(product, index, -1), own, 0.1, 1e-14),
-            Family(np.where(plain & split | gate, index, -1), own, s.nu_own),
+            Family(np.where(split, index, -1), own, _OWN_WEIGHT),
         ]
-        if s.nu_tie:
-            self.families.insert(2, Family(np.where(plain & ~constant, first, -1), self.tied, s.nu_tie, s.a_tie))
-        self.floor = np.where((kind == ROOT) & plain, 1e-6, 1e-24)
-
-    def variances(self) -> Array:
-        variances = self.fixed.copy()
-        for family in self.families:
-            variances *= family.of_parameters()
-        return variances.clip(self.floor, 1e10)
+        self._fixed = np.where(free, _CONSTANT_VARIANCE, 1.0)
+        self._floor = np.where((kind == ROOT) & plain, 1e-6, 1e-24)
+        self._shrinkage = np.where(gate, _GATE_SHRINKAGE, _SHRINKAGE)
+        self.variances = self._product()
 
     def update(self, values: Array, determined: Array) -> None:
-        update_factors(self.families, values**2 / self.variances(), determined)
+        update_factors(self._families, values**2 / self.variances, determined * self._shrinkage)
         # Only products of factors matter, so the inputs' are kept around one.
-        for kind in range(3):
-            top = self.inputs[kind, 1:].max(initial=1e-12)
-            self.inputs[kind] /= top
-            self.kinds[kind] *= top
+        top = self.inputs[:, 1:].max(axis=1, initial=1e-12)
+        self.inputs /= top[:, None]
+        self.kinds *= top
+        self.variances = self._product()
 
     def cost(self) -> float:
         """How unlikely the factors of single splits and parameters are, as a log."""
         total = 0.0
-        for family in self.families:
+        for family in self._families:
             if family.centre == 1:
-                used = np.bincount(family.groups + 1, minlength=len(family.factors) + 1)[1:] > 0
-                factors = family.factors[used]
+                factors = family.factors[np.bincount(family.groups + 1, minlength=len(family.factors) + 1)[1:] > 0]
                 total += family.weight / 2 * (np.log(factors) + 1 / factors - 1).sum()
         return total
 
     def relevance(self) -> Array:
-        both = self.inputs[STEP:, 1:] * self.tied[1:]
-        return both / both.max(axis=1, keepdims=True)
+        """(2, 1 + features): how much steps and gates use each feature, up to 1. The constant comes first."""
+        both = self.inputs[STEP:] * self.tied
+        both /= both[:, 1:].max(axis=1, keepdims=True, initial=1e-300)
+        both[:, 0] = 1
+        return both
+
+    def _product(self) -> Array:
+        variances = self._fixed.copy()
+        for family in self._families:
+            variances *= family.of_parameters()
+        return variances.clip(self._floor, 1e10)

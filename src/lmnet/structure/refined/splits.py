@@ -1,14 +1,23 @@
-"""Where and how to split next: each leaf's best of many gates, judged on its residuals."""
+"""Where and how to split next: each leaf's best of many gates, judged on its residuals.
 
+All leaves are judged at once, so most arrays here have the leaves along their first axis.
+"""
+
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from lmnet.network.arrays import Array, Indices
-from lmnet.structure.refined.tree import Tree, parameters
+from lmnet.structure.refined.tree import parameters
 
-_MOST_FEATURES = 16
+_ROWS = 256
+_MOST_AXES, _MOST_SCHEDULED, _MOST_TERMS = 12, 48, 32
+_RANDOM_DIRECTIONS = 2
+# Both in standard deviations of the leaf. Gates that start soft can still turn, and sharpen later where that pays.
+_CUTS, _SHARPNESS = (-0.8, 0.0, 0.8), 1.5
+_LEAST_RELEVANCE = 0.03
+_RIDGE = 0.1
 
 
 class Split(NamedTuple):
@@ -19,128 +28,137 @@ class Split(NamedTuple):
     gate: Any
 
 
-def leaf_validities(tree: Tree, features: Array) -> Array:
-    """(leaves, rows), from a row of ones above the warped features."""
-    gates = tree.parameters[tree.in_gate]
-    split = (gates["form"] - tree.root) // 2 - 1
-    weights = np.zeros((len(tree.splits), len(features)))
-    weights[split, gates["first"]] = gates["value"]
-    weights[:, 0] -= np.bincount(split, gates["value"] * gates["centre"], len(weights))
-    validity = np.ones((tree.n_leaves, features.shape[1]))
-    validity[1:] = 1 / (1 + np.exp((-weights @ features).clip(-40, 40)))
-    for k, leaf in enumerate(tree.splits.tolist()):
-        validity[k + 1] *= validity[leaf]
-        validity[leaf] -= validity[k + 1]
-    return validity
+@dataclass(frozen=True, eq=False)
+class Misfit:
+    """What a tree leaves unexplained. `features` has a row of ones first, so terms and schedule count from 1."""
+
+    features: Array
+    y: Array
+    residuals: Array
+    weights: Array
+    noise: float
 
 
-def depth_first(splits: Indices) -> Indices:
-    """The leaves in an order that keeps each subtree together."""
-    order = [0]
-    for k, leaf in enumerate(splits.tolist()):
-        order.insert(order.index(leaf) + 1, k + 1)
-    return np.array(order)
+class _Leaves:
+    """A weighted sample of each leaf's rows. Large residuals say most about a split, so they are drawn more often."""
+
+    def __init__(self, misfit: Misfit, validity: Array, random: np.random.Generator) -> None:
+        mass = validity**2 * misfit.weights + 1e-200
+        rows: Any = np.broadcast_to(np.arange(mass.shape[1]), mass.shape)
+        if mass.shape[1] > _ROWS:
+            energy = mass * (misfit.residuals**2 + 1e-100)
+            size = mass / mass.sum(axis=1, keepdims=True) + energy / energy.sum(axis=1, keepdims=True)
+            # Priority sampling: the first row left out tells each row's chance of being drawn.
+            priority = size / (1 - random.random(mass.shape[1]))
+            least = np.partition(priority, -_ROWS - 1, axis=1)[:, -_ROWS - 1, None]
+            rows = np.sort(np.argpartition(priority, -_ROWS, axis=1)[:, -_ROWS:], axis=1)
+            mass = _pick(mass, rows) * np.maximum(1, least / _pick(size, rows))
+        self.total = mass.sum(axis=1)
+        self.share = mass / self.total[:, None]
+        self.features = np.ascontiguousarray(misfit.features[:, rows].transpose(1, 0, 2))
+        self.y, self.target = misfit.y[rows], misfit.residuals[rows] / np.maximum(_pick(validity, rows), 1e-100)
+        self.pull = self.share * self.target
+        centred = self.features - self.mean(self.features)[:, :, None]
+        self.spread = np.sqrt(self.mean(centred**2))
+        varying = self.spread > 0.02 * self.spread.max(axis=1, keepdims=True) + 1e-9
+        self.spread[~varying] = np.inf
+        self.unit = centred / self.spread[:, :, None]
+
+    def mean(self, lines: Array, share: Array | None = None) -> Array:
+        return (lines @ (self.share if share is None else share)[:, :, None])[:, :, 0]
+
+    def hints(self, relevance: Array) -> Array:
+        """How much each feature seems to matter, by the residuals' largest second moment with it."""
+        moments = (self.unit * self.pull[:, None]) @ self.unit.swapaxes(1, 2)
+        hints = (moments**2).max(axis=2) * np.sqrt(relevance.max(axis=0))
+        hints[:, 0] = np.inf
+        return hints
 
 
-def best_split(leaf, validity, features, residuals, weights, terms, schedule, relevance, noise, random, s) -> Split | None:
-    """`terms` is (2, terms), with the constant first, and like `schedule` counts features from 1."""
-    mass = validity**2 * weights
-    rows = np.flatnonzero(mass > 3e-3 * mass.max())
-    if len(rows) < 4:
-        return None
-    mass = mass[rows]
-    # Rows of large residual say most about a split, so a large leaf keeps them more often.
-    if len(rows) > s.rows:
-        energy = weights[rows] * residuals[rows] ** 2 * validity[rows]
-        chance = np.minimum(1, s.rows * (0.5 * mass / mass.sum() + 0.5 * energy / (energy.sum() + 1e-300)))
-        taken = np.diff(np.floor(np.cumsum(chance) + random.random()), prepend=0) > 0
-        rows, mass = rows[taken], (mass / chance.clip(1e-300))[taken]
-    local, target, total = features[:, rows], residuals[rows] / validity[rows], mass.sum()
-    share = mass / total
-    centred = local - (local @ share)[:, None]
-    spread = np.sqrt(centred**2 @ share)
-    unit = centred / np.maximum(spread, 1e-9)[:, None]
-    varying = spread > 0.02 * spread.max()
-    if not varying[schedule].any():
-        return None
-    importance = np.ones((2, len(features)))
-    importance[:, 1:] = relevance.clip(s.relfloor)
-    schedule = schedule[varying[schedule]]
-    pull = share * target
-    if len(schedule) > _MOST_FEATURES or terms.shape[1] > _MOST_FEATURES + 1:
-        moments = (unit * pull) @ unit.T
-        hint = (moments**2).max(axis=1) * varying * np.sqrt(importance.max(axis=0))
-        schedule = np.sort(schedule[np.argsort(-hint[schedule], kind="stable")[:_MOST_FEATURES]])
-        hint[0] = np.inf
-        terms = terms[:, np.sort(np.argsort(-hint[terms].min(axis=0), kind="stable")[: 2 * _MOST_FEATURES])]
+def best_splits(
+    misfit: Misfit, leaves: Indices, validity: Array, terms: Indices, schedule: Indices, relevance: Array, random: Any
+) -> list[Split]:
+    """`terms` is (2, terms), with the constant first. `validity` has a row for each of the leaves."""
+    sample, relevance = _Leaves(misfit, validity, random), relevance.clip(_LEAST_RELEVANCE)
+    each = np.arange(len(leaves))[:, None]
+    wide = len(schedule) > _MOST_AXES or terms.shape[1] > _MOST_TERMS
+    hints = sample.hints(relevance) if wide else np.ones(sample.spread.shape)
+    scheduled = schedule[np.argsort(-hints[:, schedule], kind="stable")[:, :_MOST_SCHEDULED]]
+    first, second = terms[:, np.argsort(-hints[:, terms].min(axis=1), kind="stable")[:, :_MOST_TERMS]]
 
-    z = unit[schedule]
-    emphasis = importance.max(axis=0)[schedule] ** 0.25
-    sizes, axes = np.linalg.eigh((z * share) @ z.T)
-    whiten = (axes / np.sqrt(sizes + 0.02)) @ axes.T * emphasis
-    white = whiten.T @ z
-    bends, directions = np.linalg.eigh((white * (pull - share * pull.sum())) @ white.T)
-    leading = directions[:, np.argsort(-np.abs(bends))[:2]]
-    oblique = [leading, emphasis[:, None] ** 2 * random.standard_normal((len(z), s.randoms))]
-    if len(z) > 1:
-        oblique.append(leading @ np.array([[1.0, 1], [1, -1]]))
-    directions = np.vstack([np.eye(len(z)), (whiten @ np.hstack(oblique)).T])
+    z = sample.unit[each, scheduled]
+    directions = _directions(sample, z, relevance.max(axis=0)[scheduled] ** 0.25, random)
     along = directions @ z
-    length = np.sqrt(along**2 @ share).clip(1e-9)[:, None]
+    length = np.sqrt(sample.mean(along**2)).clip(1e-6)[:, :, None] / _SHARPNESS
     directions, along = directions / length, along / length
-    order = np.argsort(along, axis=1)
-    ranked, below = np.take_along_axis(along, order, 1), np.cumsum(share[order], axis=1)
-    quantiles = np.array(s.cuts) + 0.1 * (random.random(len(s.cuts)) - 0.5)
-    at = np.take_along_axis(ranked, (below[:, None] < quantiles[:, None]).sum(axis=2).clip(0, len(rows) - 1), 1)
-    at = np.minimum(at, ranked[:, -1:] - 1e-6)
-    # Halfway to the next value, which matters where a feature has few levels.
-    following = (ranked[:, None] <= at[:, :, None]).sum(axis=2).clip(0, len(rows) - 1)
-    cuts = (np.take_along_axis(ranked, following, 1) + np.take_along_axis(ranked, following - 1, 1)) / 2
-    sharp = np.array(s.sharp)
-    arguments = (along[:, None, None] - cuts[:, :, None, None]) * (-sharp[:, None])
-    gates = 1 / (1 + np.exp(arguments.reshape(-1, len(rows)).clip(-40, 40)))
-    shares = gates @ share
-    if s.half:
-        shares[:] = 0.5
-    gates -= shares[:, None]
+    cuts = _SHARPNESS * (np.array(_CUTS) + 0.3 * (random.random(len(_CUTS)) - 0.5))
+    gates = 1 / (1 + np.exp(-along.clip(-40, 40))[:, :, None] * np.exp(cuts)[:, None])
+    gates = gates.reshape(len(leaves), -1, gates.shape[-1])
+    shares = sample.mean(gates)
+    gates -= shares[:, :, None]
 
-    raw = local[terms[0]] * local[terms[1]]
-    middle = raw @ share
-    middle[0] = 0
-    design = raw - middle[:, None]
-    scale = np.sqrt(design**2 @ share)
-    scale = np.maximum(scale, 0.02 * scale[1:].max(initial=1e-9))
-    design /= scale[:, None]
-    count = len(design)
-    outer = (design[:, None] * (design * mass)).reshape(count * count, -1)
-    ridge = s.ridge / (importance[0][terms[0]] * importance[0][terms[1]])
-    ridge = np.diag(ridge * min(1.0, noise / (pull @ target + 1e-300)) * 0.1)
-    inverse = np.linalg.inv(outer.sum(axis=1).reshape(count, count) + ridge)
-    cross = (gates @ outer.T).reshape(-1, count, count)
-    own = (gates**2 @ outer.T).reshape(-1, count, count) - cross @ inverse @ cross + ridge
-    weighted = design * (mass * target)
-    pulls = gates @ weighted.T - cross @ (inverse @ weighted.sum(axis=1))
-    steps = np.linalg.solve(own, pulls[:, :, None])[:, :, 0]
-    gains = (steps * pulls).sum(axis=1)
-    if s.jitter:
-        gains = gains * np.exp(s.jitter * random.standard_normal(len(gains)))
-    best = int(gains.argmax())
-    direction, cut, sharpness = np.unravel_index(best, (len(directions), len(quantiles), len(sharp)))
+    raw = sample.features[each, first] * sample.features[each, second]
+    middle = sample.mean(raw) * (first > 0)
+    design = raw - middle[:, :, None]
+    scale = np.sqrt(sample.mean(design**2))
+    scale = np.maximum(scale, 0.02 * scale[:, 1:].max(axis=1, keepdims=True, initial=1e-9))
+    quiet = np.minimum(1.0, misfit.noise / ((sample.pull * sample.target).sum(axis=1) + 1e-300)) / sample.total
+    ridge = (_RIDGE * quiet[:, None] + 1e-10) / (relevance[0][first] * relevance[0][second])
+    steps, gains = _steps(sample, design / scale[:, :, None], gates, ridge)
+    best = each[:, 0], gains.argmax(axis=1)
+    direction, cut = np.divmod(best[1], len(cuts))
 
     # Both forms are centred on the boundary, so that a small constant means a kink and not a jump.
-    gate = gates[best] + shares[best]
-    near = share * (gate * (1 - gate) + 1e-9)
-    near /= near.sum()
-    centre, term_centre = local @ near, raw @ near
-    term_centre[0] = 0
+    gate = gates[best] + shares[best][:, None]
+    near = sample.share * (gate * (1 - gate) + 1e-9)
+    near /= near.sum(axis=1, keepdims=True)
+    centres, term_centres = sample.mean(sample.features, near)[each, scheduled], sample.mean(raw, near) * (first > 0)
     step = steps[best] / scale
-    step[0] += step @ (term_centre - middle)
-    slopes = sharp[sharpness] * directions[direction] / spread[schedule]
-    bias = sharp[sharpness] * (along[direction] @ near - cuts[direction, cut])
-    return Split(
-        float(gains[best]),
-        leaf,
-        float(shares[best]),
-        parameters(0, terms[0], terms[1], centre=term_centre, value=step),
-        parameters(0, np.append(0, schedule), centre=np.append(0, centre[schedule]), value=np.append(bias, slopes)),
-    )
+    step[:, 0] += (step * (term_centres - middle)).sum(axis=1)
+    slopes = directions[best[0], direction] / sample.spread[each, scheduled]
+    bias = (along[best[0], direction] * near).sum(axis=1) - cuts[cut]
+    return [
+        Split(
+            float(gains[i].max() * sample.total[i]),
+            int(leaves[i]),
+            float(shares[i, best[1][i]]),
+            parameters(0, first[i], second[i], centre=term_centres[i], value=step[i]),
+            parameters(0, [0, *scheduled[i]], centre=[0, *centres[i]], value=[bias[i], *slopes[i]]),
+        )
+        for i in np.flatnonzero(slopes.any(axis=1)).tolist()
+    ]
+
+
+def _directions(sample: _Leaves, z: Array, emphasis: Array, random: np.random.Generator) -> Array:
+    """(leaves, directions, scheduled): axes, the residuals' main bends and their diagonals, the trend, random ones."""
+    leaves, size = z.shape[:2]
+    if size == 1:
+        return np.ones((leaves, 1, 1))
+    sizes, axes = np.linalg.eigh((z * sample.share[:, None]) @ z.swapaxes(1, 2))
+    whiten = emphasis[:, :, None] * ((axes / np.sqrt(sizes + 0.02)[:, None]) @ axes.swapaxes(1, 2))
+    white = whiten @ z
+    pull = sample.pull - sample.share * sample.pull.sum(axis=1, keepdims=True)
+    bends, bent = np.linalg.eigh((white * pull[:, None]) @ white.swapaxes(1, 2))
+    leading = bent.swapaxes(1, 2)[np.arange(leaves)[:, None], np.argsort(-np.abs(bends))[:, :2]]
+    trend = sample.mean(white, sample.share * sample.y)[:, None]
+    drawn = emphasis[:, None] ** 2 * random.standard_normal((leaves, _RANDOM_DIRECTIONS, size))
+    oblique = np.concatenate([leading, np.array([[1.0, 1], [1, -1]]) @ leading, trend, drawn], axis=1) @ whiten
+    straight = np.broadcast_to(np.eye(min(size, _MOST_AXES), size), (leaves, min(size, _MOST_AXES), size))
+    return np.concatenate([straight, oblique], axis=1)
+
+
+def _steps(sample: _Leaves, design: Array, gates: Array, ridge: Array) -> tuple[Array, Array]:
+    """Each gate's step by ridge regression, beyond what the leaf's own local model can take up, and its gain."""
+    leaves, count, rows = design.shape
+    weighted, penalty = design * sample.share[:, None], ridge[:, :, None] * np.eye(count)
+    outer = (design[:, :, None] * weighted[:, None]).reshape(leaves, -1, rows).swapaxes(1, 2)
+    cross, own = ((part @ outer).reshape(leaves, -1, count, count) for part in (gates, gates**2))
+    taken = cross @ np.linalg.inv(weighted @ design.swapaxes(1, 2) + penalty)[:, None]
+    pulling = (design * sample.pull[:, None]).swapaxes(1, 2)
+    pulls = (gates @ pulling)[..., None] - taken @ pulling.sum(axis=1)[:, None, :, None]
+    steps = np.linalg.solve(own - taken @ cross + penalty[:, None], pulls)
+    return steps[..., 0], (steps * pulls).sum(axis=(2, 3))
+
+
+def _pick(lines: Array, rows: Indices) -> Array:
+    return lines[np.arange(len(lines))[:, None], rows]

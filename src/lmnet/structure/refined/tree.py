@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.elementary import GATE_LIMIT
 
 # A parameter's row is the product of the warped features `first` and `second`, counted from 1, with 0 for none.
 # If `curve` is not −1, it is that smooth function of the unwarped feature `first`.
@@ -61,6 +62,26 @@ class Tree:
     def in_gate(self) -> Any:
         return self.in_split & ((self.parameters["form"] - self.root) % 2 == 0)
 
+    def validities(self, features: Array) -> Array:
+        """(leaves, rows), from a row of ones above the warped features."""
+        gates = self.parameters[self.in_gate]
+        split, weights = (gates["form"] - self.root) // 2 - 1, np.zeros((len(self.splits), len(features)))
+        weights[split, gates["first"]] = gates["value"]
+        weights[:, 0] -= np.bincount(split, gates["value"] * gates["centre"], len(weights))
+        validity = np.ones((self.n_leaves, features.shape[1]))
+        validity[1:] = 1 / (1 + np.exp((-weights @ features).clip(-GATE_LIMIT, GATE_LIMIT)))
+        for k, leaf in enumerate(self.splits.tolist()):
+            validity[k + 1] *= validity[leaf]
+            validity[leaf] -= validity[k + 1]
+        return validity
+
+    def by_leaf(self, validity: Array) -> Indices:
+        """The rows in an order that keeps those of each subtree together."""
+        leaves = [0]
+        for k, leaf in enumerate(self.splits.tolist()):
+            leaves.insert(leaves.index(leaf) + 1, k + 1)
+        return np.argsort(np.argsort(leaves)[validity.argmax(axis=0)], kind="stable")
+
     def with_values(self, values: Array) -> "Tree":
         changed = self.parameters.copy()
         changed["value"] = values
@@ -70,7 +91,9 @@ class Tree:
         return replace(self, parameters=self.parameters[kept])
 
     def adding(self, *added: Any) -> "Tree":
-        return replace(self, parameters=np.concatenate([self.parameters, *added], dtype=PARAMETER))
+        # As plain numbers, since NumPy is slow to compare the fields of each part.
+        joined = np.concatenate([part.view(np.int64) for part in (self.parameters, *added)]).view(PARAMETER)
+        return replace(self, parameters=joined)
 
     def split(self, leaf: int, share: float, step: Any, gate: Any) -> "Tree":
         step["form"], gate["form"] = self.n_forms, self.n_forms + 1

@@ -1,0 +1,97 @@
+"""Parts that all local models share: warps, additive curves and products. They join a tree if the evidence gains."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from lmnet.estimation.evidence import gain_of_group
+from lmnet.network.arrays import Array
+from lmnet.structure.refined.prior import BANDS, Prior, band_of
+from lmnet.structure.refined.space import Space
+from lmnet.structure.refined.splits import Misfit
+from lmnet.structure.refined.tree import Tree, parameters
+
+_MOST_BENT, _MOST_PRODUCTS = 16, 12
+# Gates see a warp, so a rough one would fold their boundaries. Finer detail goes into additive curves.
+_WARP_BANDS = 3
+# A part must gain this much log evidence, and this share of what the best part or split gains.
+_LEAST_GAIN, _LEAST_SHARE = 4.0, 0.3
+
+
+def offered(tree: Tree, space: Space, misfit: Misfit) -> list[Any]:
+    """Groups of new parameters at zero, each with one variance."""
+    return [*_bands(tree, space, misfit), *_products(tree, space, misfit)]
+
+
+def _bands(tree: Tree, space: Space, misfit: Misfit) -> list[Any]:
+    curved = tree.parameters[tree.parameters["curve"] >= 0]
+    present = set(
+        zip(curved["form"].tolist(), curved["first"].tolist(), band_of(curved["curve"]).tolist(), strict=True)
+    )
+    features, groups = sorted(space.bendable), []
+    if len(features) > _MOST_BENT:
+        u, pull = misfit.features[1:][features].clip(-3, 3), misfit.weights * misfit.residuals
+        hints = ((u * u) @ pull) ** 2 + ((u * u * u) @ pull) ** 2 / 3
+        hints[np.isin(features, curved["first"] - 1)] = np.inf
+        features = sorted(np.array(features)[np.argsort(-hints, kind="stable")[:_MOST_BENT]].tolist())
+    for j in features:
+        count = space.curves(j).count
+        forms = {j: _WARP_BANDS * (tree.n_leaves > 1 and j in space.warpable), tree.root: BANDS * (j in space.additive)}
+        for form, bands in forms.items():
+            have = [band for band in range(bands) if (form, j + 1, band) in present]
+            reach = min(bands, count.bit_length(), max(have, default=-1) + 3)
+            for band in [band for band in range(reach) if band not in have][-2:]:
+                groups.append(parameters(form, j + 1, 0, np.arange(2**band - 1, min(count, 2 ** (band + 1) - 1))))
+    return groups
+
+
+def _products(tree: Tree, space: Space, misfit: Misfit) -> list[Any]:
+    lines = np.array(sorted(space.additive), np.int64) + 1
+    u, weights = misfit.features[lines], misfit.weights
+    scores = np.zeros((tree.root + 1, tree.root + 1))
+    squares = u * u
+    scores[np.ix_(lines, lines)] = ((u * (weights * misfit.residuals)) @ u.T) ** 2 / (
+        squares * weights @ squares.T + 1e-9
+    )
+    have, flat = tree.parameters[~tree.in_split], [j + 1 for j in space.additive - space.bendable]
+    scores[have["first"], have["second"]] = scores[flat, flat] = 0
+    scores = np.triu(scores).ravel()
+    best = np.argsort(-scores, kind="stable")[:_MOST_PRODUCTS]
+    first, second = np.divmod(best[scores[best] > 0], tree.root + 1)
+    centres = (misfit.features[first] * misfit.features[second]) @ weights / weights.sum()
+    return list(parameters(tree.root, first, second, centre=centres)[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Offers:
+    """With their curvature and gradient over the noise variance, less what the tree's parameters can take up."""
+
+    groups: list[Any]
+    curvature: Array
+    gradient: Array
+
+    def accepted(self, rival: float, tree: Tree, prior: Prior) -> list[Any]:
+        """The best groups, each judged after those before it. Their variances go into the prior."""
+        curvature, gradient, taken = self.curvature, self.gradient, []
+        spans = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, self.groups)]).tolist())]
+        rough = (gradient**2 / curvature.diagonal().clip(1e-300) / 2).tolist()
+        worthy = [sum(rough[own]) > max(_LEAST_GAIN, _LEAST_SHARE * rival) / 2 for own in spans]
+        gains = [ok and gain_of_group(curvature[p, p], gradient[p])[0] for ok, p in zip(worthy, spans, strict=True)]
+        bar = max(_LEAST_GAIN, _LEAST_SHARE * max([rival, *gains]))
+        for index in sorted((index for index, gain in enumerate(gains) if gain >= bar), key=lambda i: -gains[i]):
+            own, group = spans[index], self.groups[index]
+            gain, variance = gain_of_group(curvature[own, own], gradient[own])
+            if gain < bar:
+                continue
+            solved = np.linalg.lstsq(curvature[own, own] + np.eye(len(group)) / variance, curvature[own], rcond=None)[0]
+            gradient, curvature = gradient - gradient[own] @ solved, curvature - curvature[:, own] @ solved
+            if group["curve"][0] >= 0:
+                prior.bands[int(group["form"][0] == tree.root), group["first"][0], band_of(group["curve"])[0]] = (
+                    variance
+                )
+            else:
+                group["own_variance"] = variance
+            taken.append(group)
+        return taken

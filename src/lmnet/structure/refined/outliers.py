@@ -1,0 +1,53 @@
+"""Which rows to discount. A faulty measurement errs alone, whereas a feature that the model lacks spans its neighbours."""
+
+import math
+
+import numpy as np
+
+from lmnet.network.arrays import Array, Indices
+
+_NEIGHBOURS, _RANK = 10, 3
+# In standard deviations of the errors, overall and among the neighbours.
+_LIMIT = 5.0
+_MOST_SHARE = 0.1
+_GROSS = 0.2
+_SUBTLE_LIMIT = 8.0
+# What a discounted row costs in log evidence: one row in fifty, anywhere within five deviations of the target.
+COST = math.log(50 * 10 / math.sqrt(2 * math.pi))
+
+
+class Outliers:
+    def __init__(self, features: Array, y: Array) -> None:
+        self._points = features.T.astype(np.float32)
+        self._neighbours = np.full((len(y), min(_NEIGHBOURS, len(y))), -1)
+        low, high = np.quantile(y, [0.1, 0.9])
+        self._gross = _GROSS * (high - low) / 2.56
+        self.rows = np.zeros(0, np.int64)
+
+    def review(self, residuals: Array, roots: Array) -> bool:
+        """Judges every row anew, with the roots of its weight. True if that changed anything."""
+        sizes = np.abs(residuals) * roots
+        most = int(_MOST_SHARE * len(sizes))
+        if len(sizes) < 3 * _NEIGHBOURS:
+            return False
+        typical, highest = np.partition(sizes, (2 * len(sizes) // 3, -most - 1))[[2 * len(sizes) // 3, -most - 1]]
+        limits = np.where(np.abs(residuals) > self._gross, _LIMIT, _SUBTLE_LIMIT)
+        suspects = np.flatnonzero(sizes > np.maximum(limits * typical, max(highest, 1e-8)))
+        before, self.rows = self.rows, np.zeros(0, np.int64)
+        if len(suspects):
+            neighbours, others = self._neighbours_of(suspects), sizes.copy()
+            for _ in range(2):
+                others[self.rows] = 0
+                around = np.sort(others[neighbours], axis=1)[:, -_RANK]
+                self.rows = suspects[sizes[suspects] > limits[suspects] * around]
+        return not np.array_equal(before, self.rows)
+
+    def _neighbours_of(self, rows: Indices) -> Indices:
+        points, new = self._points, rows[self._neighbours[rows, 0] < 0]
+        lengths = np.einsum("ij,ij->i", points, points) / 2
+        for first in range(0, len(new), 128):
+            part = new[first : first + 128]
+            distances = lengths - points[part] @ points.T
+            distances[np.arange(len(part)), part] = np.inf
+            self._neighbours[part] = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
+        return self._neighbours[rows]

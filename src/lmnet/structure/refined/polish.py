@@ -1,0 +1,80 @@
+"""A tree that was grown on a sample, refined on all rows through sums over their blocks."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from lmnet.estimation.evidence import Posterior
+from lmnet.estimation.levenberg import Linearised, minimise
+from lmnet.estimation.rows import Block, Sums
+from lmnet.network.arrays import Array
+from lmnet.structure.refined.fit import NEGLIGIBLE, Weighed, damping_floor
+from lmnet.structure.refined.objective import Objective
+from lmnet.structure.refined.space import Space
+from lmnet.structure.refined.table import Sheet
+from lmnet.structure.refined.tree import Tree
+from lmnet.structure.task import Task
+
+_STEPS = 3
+
+
+class _AllRows:
+    """Rows that the first tree misses by more than `limit` are discounted."""
+
+    def __init__(self, task: Task, space: Space, weighed: Weighed, limit: float) -> None:
+        self._rows, self._unit = task.rows, task.rows.count / task.rows.total_weight
+        self._given = space.for_workers(weighed.tree), weighed.tree, limit
+        self._negligible = NEGLIGIBLE * weighed.penalty / self._unit * weighed.rows / task.rows.count
+
+    def loss(self, parameters: Array) -> float:
+        return self._unit * self._rows.sum(_loss, *self._given, parameters)[0]
+
+    def linearise(self, parameters: Array) -> Linearised:
+        sums = self._rows.sum(_linearised, *self._given, parameters, self._negligible)
+        return Linearised(*(self._unit * part for part in sums))
+
+    def discounted(self) -> Array:
+        (parts,) = self._rows.sum(_discounted, *self._given)
+        starts = np.cumsum([0, *(count for count, _ in parts[:-1])])
+        return np.concatenate([start + rows for start, (_, rows) in zip(starts, parts, strict=True)])
+
+
+def polished(weighed: Weighed, task: Task, space: Space) -> Weighed:
+    tree, sample = weighed.tree, space.sample
+    sizes = np.abs(Objective(tree, Sheet(sample, space), sample.weights).state(tree.values)[0])
+    # The sample shows how large an ordinary error gets, and whether there are others at all.
+    limit = np.delete(sizes, weighed.discounted).max() * (1.2 if len(weighed.discounted) else 10)
+    problem = _AllRows(task, space, weighed, max(limit, 1e-8))
+    first = problem.linearise(tree.values)
+    options = {"prior": weighed.penalty, "floor": damping_floor(tree, first), "deadline": task.deadline}
+    done = minimise(problem, tree.values, steps=_STEPS, tolerance=1e-4, linearised=first, **options)  # type: ignore[arg-type]
+    discounted = problem.discounted()
+    rows = task.rows.count - len(discounted)
+    noise = max(done.loss / rows, 1e-22)
+    posterior = Posterior.of((done.linearised or first).curvature, noise / weighed.penalty, noise)
+    evidence = rows / 2 * math.log(noise) + posterior.occam
+    changes = {"loss": done.loss, "rows": rows, "evidence": evidence, "discounted": discounted}
+    return replace(weighed, tree=tree.with_values(done.parameters), posterior=posterior, **changes)  # type: ignore[arg-type]
+
+
+def _screened(block: Block, space: Space, tree: Tree, limit: float) -> tuple[Sheet, Array, Array]:
+    sheet = Sheet(block, space)
+    residuals, features = Objective(tree, sheet, block.weights).state(tree.values)
+    return sheet, block.weights * (np.abs(residuals) <= limit), features
+
+
+def _loss(block: Block, space: Space, tree: Tree, limit: float, parameters: Array) -> Sums:
+    sheet, weights, _ = _screened(block, space, tree, limit)
+    return (Objective(tree, sheet, weights).loss(parameters),)
+
+
+def _linearised(block: Block, space: Space, tree: Tree, limit: float, parameters: Array, negligible: Array) -> Sums:
+    sheet, weights, features = _screened(block, space, tree, limit)
+    objective = Objective(tree, sheet, weights, tree.by_leaf(tree.validities(features)))
+    objective.negligible = negligible
+    return objective.linearise(parameters)
+
+
+def _discounted(block: Block, space: Space, tree: Tree, limit: float) -> Sums:
+    return ([(len(block.y), np.flatnonzero(_screened(block, space, tree, limit)[1] == 0))],)

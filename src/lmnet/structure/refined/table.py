@@ -1,0 +1,83 @@
+"""A block of rows as the kernels read it: chunks of 32 rows, each with a line for every function that a tree uses.
+
+The lines are the target, the root of the weight, the residual, ones, the warped features, the features that have a
+warp as they were before it, and then the products and curves.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lmnet.estimation.rows import Block
+from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.lanes import WIDTH
+from lmnet.structure.refined.kernels import ONES, ROOT_WEIGHT, TARGET
+from lmnet.structure.refined.space import Space
+from lmnet.structure.refined.tree import Tree
+
+
+class Plan(NamedTuple):
+    form: Indices  # For each parameter, as are `row` and `centre`.
+    row: Indices
+    centre: Array
+    order: Indices  # The parameters, form by form.
+    starts: Indices  # Where each form begins in that order.
+    splits: Indices
+    shares: Array
+    products: Indices  # A line, and the two that it multiplies.
+    unwarped: Indices  # Each feature's line before its warp, or 0.
+    height: int
+
+
+class Sheet:
+    """A block's standardised features, and those functions of them that have been asked for."""
+
+    def __init__(self, block: Block, space: Space) -> None:
+        self.y, self.space = block.y, space
+        self.features = space.standardised(block.features)
+        self._curves: dict[int, Array] = {}
+
+    def curves(self, feature: int, functions: Indices) -> Array:
+        if len(self._curves.get(feature, ())) <= functions.max():
+            curves = self.space.curves(feature)
+            wanted = np.arange(min(curves.count, max(15, functions.max() + 1)))
+            self._curves[feature] = np.ascontiguousarray(curves.at(self.features[feature], wanted))
+        return self._curves[feature][functions]
+
+
+def aligned(lines: int) -> Array:
+    """Room for this many lines, at an address that `lanes.lanes_in` leaves as it is."""
+    memory = np.empty((lines + 1) * WIDTH)
+    start = -memory.__array_interface__["data"][0] % (8 * WIDTH) // 8
+    return memory[start : start + lines * WIDTH]
+
+
+def lay_out(tree: Tree, sheet: Sheet, weights: Array, order: Indices) -> tuple[Plan, Array]:
+    """The table holds the rows in the given order, and fills its last chunk with rows of no weight."""
+    table, count = tree.parameters, tree.n_features
+    form, first, second, curve = table["form"].copy(), table["first"], table["second"], table["curve"]
+    starts = np.append(0, np.cumsum(np.bincount(form, minlength=tree.n_forms)))
+    warped = np.flatnonzero(np.diff(starts[: count + 1]))
+    derived, base = (second > 0) | (curve >= 0), ONES + 1 + count + len(warped)
+    codes = (((curve + 1) * (count + 1) + second) * (count + 1) + first)[derived]
+    _, example, position = np.unique(codes, return_index=True, return_inverse=True)
+    row, extra, unwarped = first + ONES, table[derived][example], np.zeros(count, np.int64)
+    row[derived], unwarped[warped] = base + position, np.arange(base - len(warped), base)
+    paired = np.flatnonzero(extra["curve"] < 0)
+    products = np.column_stack([base + paired, ONES + extra["first"][paired], ONES + extra["second"][paired]])
+    by_form, height = np.argsort(form, kind="stable"), base + len(extra)
+    plan = Plan(
+        form, row, table["centre"].copy(), by_form, starts, tree.splits, tree.shares, products, unwarped, height
+    )
+
+    picks = np.resize(order, (-(-len(order) // WIDTH), WIDTH))
+    laid = aligned(len(picks) * height).reshape(len(picks), height, WIDTH)
+    lines = laid.transpose(1, 0, 2)
+    lines[TARGET], lines[ROOT_WEIGHT], lines[ONES] = sheet.y[picks], np.sqrt(weights)[picks], 1.0
+    lines[ROOT_WEIGHT, -1, len(order) - picks.size + WIDTH :] = 0
+    lines[ONES + 1 : ONES + 1 + count] = sheet.features.take(picks, axis=1)
+    lines[unwarped[warped]] = lines[ONES + 1 + warped]
+    for feature in set(extra["first"][len(paired) :].tolist()):
+        own = np.flatnonzero((extra["first"] == feature) & (extra["curve"] >= 0))
+        lines[base + own] = sheet.curves(feature - 1, extra["curve"][own]).take(picks, axis=1)
+    return plan, laid
