@@ -43,7 +43,7 @@ class BasisFunctions:
         return self.given(centres, None)
 
     def lattice(self, counts: Sequence[int] | None) -> Growth:
-        """`counts` points along the axes. Without them, each stage adds a point along the axis where that helps most."""
+        """`counts` points along the axes. Without them, each stage adds one along the axis where that helps most."""
         if counts is None:
             return self._grown(self._lattices())
         counts = [min(count, most) for count, most in zip(counts, self._distinct_values(), strict=True)]

@@ -47,7 +47,7 @@ class Hierarchy(Tree):
         self._options, self._random = options, np.random.default_rng(recipe.learning.seed)
 
     def needs(self, leaves: Leaves) -> Array:
-        """The cost-complexity measure of eq. 5.13, times the leaf's rows, so that tiny leaves do not take all splits."""
+        """The cost-complexity measure of eq. 5.13, times the leaf's rows, or tiny leaves would take every split."""
         masses = leaves.bases @ leaves.weights + 1e-100
         self._errors = leaves.local_errors() / masses
         means = leaves.bases @ (leaves.z * leaves.weights).T / masses[:, None]

@@ -9,7 +9,7 @@ import numpy as np
 from lmnet.errors import DataError
 from lmnet.estimators.coding import label, listed, position_of
 from lmnet.estimators.prior.kinds import Regime
-from lmnet.network import Variable
+from lmnet.network import Member, Network, TreePartition, Variable
 from lmnet.network.arrays import Array
 from lmnet.structure.task import Task
 
@@ -24,18 +24,22 @@ def boxes_of(regimes: Sequence[Regime], task: Task, inputs: Sequence[Variable]) 
     if len(regimes) > MAX_REGIMES:
         raise DataError(f"At most {MAX_REGIMES} regimes can be given, and there are {len(regimes)}.")
     boxes = np.array([_box(regime.where, task, inputs, f"Regime {at}") for at, regime in enumerate(regimes)])
-    low, high = task.bounds()
     # An open end reaches past the training data, and past the regime's other end if that is outside it too.
-    low = np.minimum(low, np.minimum(_finite(boxes[:, 0], 0), np.where(boxes[:, 1] <= low, boxes[:, 1] - 1, 0)).min(0))
-    high = np.maximum(
-        high, np.maximum(_finite(boxes[:, 1], 0), np.where(boxes[:, 0] >= high, boxes[:, 0] + 1, 0)).max(0)
-    )
+    (least, most), (starts, ends) = task.bounds(), boxes.swapaxes(0, 1)
+    edges = np.concatenate([[least, most], starts, ends, ends - (ends <= least), starts + (starts >= most)])
+    edges = np.where(np.isfinite(edges), edges, least)
+    low, high = edges.min(axis=0), edges.max(axis=0)
     boxes = np.clip(boxes, low, high)
     features, _, weights = task.rows.sample(_SAMPLE_ROWS)
     z = features[task.schedule].T
     rest = ~np.any([inside(box, z) for box in boxes], axis=0)
     gaps = _gaps(np.array([low, high]), boxes)
     return np.array([*boxes, *(gap for gap in gaps if weights @ (rest & inside(gap, z)) > len(task.regressors) + 1)])
+
+
+def features_of(X: Array, task: Task) -> Array:
+    member = Member(task.input_map, TreePartition.whole(task.schedule), (), np.zeros((1, 1, 0)))
+    return Network.of(member).features(X)
 
 
 def inside(box: Array, z: Array) -> Array:
@@ -46,10 +50,6 @@ def code_of(level: Any, variable: Variable, place: str) -> int:
     if label(level) not in variable.levels:
         raise DataError(f"{place}: {level!r} is not one of the levels of {variable.name!r}, {listed(variable.levels)}.")
     return variable.levels.index(label(level))
-
-
-def _finite(values: Array, otherwise: float) -> Array:
-    return np.where(np.isfinite(values), values, otherwise)
 
 
 def _box(where: Any, task: Task, inputs: Sequence[Variable], place: str) -> Array:

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from lmnet.errors import DataError
-from lmnet.estimation.rows import Rows
 from lmnet.estimators.coding import position_of
-from lmnet.estimators.prior.boxes import code_of
+from lmnet.estimators.prior.boxes import code_of, features_of
 from lmnet.network import Variable
 from lmnet.network.arrays import Array, Indices
 from lmnet.structure.task import Task
@@ -21,7 +20,7 @@ def given_centres(
     """The scheduling features, the centres in them, and the metrics if there are widths."""
     table = _table(centres, schedule, len(inputs))
     columns = [position_of(column, inputs, "partition") for column in table]
-    X = np.tile([variable.typical for variable in inputs], (len(table), 1))
+    X = np.zeros((len(table), task.input_map.n_inputs))
     for column, (_, values) in zip(columns, table.items(), strict=True):
         variable = inputs[column]
         if variable.levels:
@@ -34,7 +33,7 @@ def given_centres(
         centre, column = np.argwhere(~np.isfinite(X))[0]
         raise DataError(f"partition: centre {centre} has no finite number for {inputs[column].name!r}.")
     features = np.flatnonzero(np.isin(task.input_map.sources, columns))
-    places = Rows.of(task.input_map, X, X[:, 0], X[:, 0]).sample(len(X)).features[features].T
+    places = features_of(X, task)[:, features]
     if widths is None:
         return features, places, None
     order = [columns.index(source) for source in task.input_map.sources[features]]
@@ -47,9 +46,7 @@ def _table(centres: Any, schedule: Any, width: int) -> pd.DataFrame:
     except (TypeError, ValueError):
         table = pd.DataFrame()
     if table.empty:
-        raise DataError(
-            f"partition={centres!r} must be 'kmeans', 'lattice', a table with a row for each centre, or a list of regimes."
-        )
+        raise DataError(f"partition={centres!r} must be 'kmeans', 'lattice', a table of centres or a list of regimes.")
     if isinstance(centres, pd.DataFrame | Mapping):
         return table
     columns = list(range(width) if schedule is None else [schedule] if np.ndim(schedule) == 0 else schedule)

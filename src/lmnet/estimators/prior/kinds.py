@@ -13,7 +13,7 @@ Function = Callable[..., Any]
 
 @dataclass(frozen=True)
 class LinearModel:
-    """`intercept + Σ slope · column` over the columns named in `slopes`. What is None is fitted, and the rest is fixed."""
+    """`intercept + Σ slope · column` over the columns in `slopes`. What is None is fitted, and the rest is fixed."""
 
     slopes: Mapping[str | int, float | None]
     intercept: float | None = None

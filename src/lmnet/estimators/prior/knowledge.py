@@ -17,7 +17,7 @@ from lmnet.estimation.rows import Rows
 from lmnet.estimators.coding import position_of
 from lmnet.estimators.data import Data
 from lmnet.estimators.job import Job
-from lmnet.estimators.prior.boxes import boxes_of, inside
+from lmnet.estimators.prior.boxes import boxes_of, features_of, inside
 from lmnet.estimators.prior.kinds import (
     BasisModel,
     Coded,
@@ -120,8 +120,7 @@ class Knowledge:
                 raise DataError(
                     "A NonlinearModel is fitted to one given regime: write Regime(where, NonlinearModel(...))."
                 )
-            whole = Rows.of(task.input_map, data.X, self._job.y, data.weights).sample(len(data))
-            rows = inside(box, whole.features[task.schedule].T)
+            rows = inside(box, features_of(data.X, task)[:, task.schedule])
             parameters = code.fitted(data.X[rows], self._job.y[rows], data.weights[rows])
         extra = _Extra(code, parameters, [], np.zeros(0), np.zeros(0))
         values = extra.on(data.X, "training")
@@ -187,7 +186,7 @@ class Knowledge:
 def _code(model: Coded, models: Mapping[str, Coded], job: Job) -> UserCode:
     if not isinstance(model, BasisModel):
         _require_one_output(job)
-    if getattr(job.data, "whole", None) is not None:
+    if job.data.whole is not None:
         raise DataError("Your own functions need the training rows in memory, and not in a Dask collection.")
     return UserCode(str(name_of(model, models)), model, job.data.inputs, job.data.named_inputs)
 

@@ -35,10 +35,11 @@ class UserCode:
     def columns(self, X: Array) -> Array:
         return self._checked(self.model.function(self._table(X)), len(X))
 
-    def finite(self, values: Array, rows: str = "training") -> Array:
+    def finite(self, values: Array, rows: str) -> Array:
         if not np.isfinite(values).all():
+            row = np.argwhere(~np.isfinite(values))[0, 0]
             raise DataError(
-                f"Your function {self.name!r} gives NaN or infinity in {rows} row {np.argwhere(~np.isfinite(values))[0, 0]}. "
+                f"Your function {self.name!r} gives NaN or infinity in {rows} row {row}. "
                 "Regimes overlap, so it must be finite on every row."
             )
         return values
@@ -48,9 +49,10 @@ class UserCode:
         assert isinstance(self.model, NonlinearModel)
         start = np.array(self.model.start, dtype=float).ravel()
         if len(y) < len(start):
-            raise DataError(f"{self.name!r} has {len(start)} parameters, and its regime holds only {len(y)} rows.")
+            raise DataError(f"The regime of {self.name!r} has fewer rows ({len(y)}) than parameters ({len(start)}).")
         if self.model.optimiser is None:
-            self.finite(self(X, start), "its regime's")
+            if not np.isfinite(self(X, start)).all():
+                raise DataError(f"Your function {self.name!r} gives NaN or infinity at its start, {start.tolist()}.")
             roots = np.sqrt(weights) / (np.abs(y).max() or 1.0)
             return least_squares(lambda trial: roots * (self(X, trial) - y), start, x_scale="jac").x
         found = np.array(self.model.optimiser(self._table(X), y, weights, start), dtype=float).ravel()
