@@ -46,6 +46,15 @@ class Candidate:
         """Held-out predictions as generalised cross-validation estimates them, with every row's leverage the mean."""
         self.held_out = data.Y + (self.fitted - data.Y) / (1 - np.array(self.parameters) / data.all_rows)
 
+    def credit_all_rows(self, data: Data, folds: int) -> None:
+        """A fit to all rows errs less than one that leaves a fold out, by what those rows tell about its parameters.
+
+        A committee's members share that gain through their mean, so without this it would seem to beat any one model.
+        """
+        parameters = np.array(self.parameters)
+        variance = parameters / np.maximum(data.weights.sum() - parameters, parameters)
+        self.shrinkage = (1 + variance) / (1 + variance * folds / (folds - 1))
+
     def hold_out_members(self, data: Data, folds: Indices) -> None:
         """A committee's held-out predictions, which are those of the one member that left each fold out.
 

@@ -55,7 +55,7 @@ METHODS = {
     "lolimot_sparse_quadratic": Method(LolimotRegressor, {"local": "sparse_quadratic"}),
     "lolimot_quadratic": Method(LolimotRegressor, {"local": "quadratic"}),
     "mrc": Method(MRCRegressor, by_default=False),
-    "lhm": Method(LHMRegressor, by_default=False),
+    "lhm": Method(LHMRegressor),
 }
 
 

@@ -20,12 +20,17 @@ _FOLDS_A_ROUND = 2
 _ROWS_A_PARAMETER = 50
 _CLOSE_IN_A_HEAT = 1.2
 # Up to here a first round takes a moment, and gives every method a figure in the table.
-_CHEAP_ROWS = 2000
+_CHEAP = 2e5
+_COSTLY = 1e7
+
+
+def _effort(data: Data) -> int:
+    return len(data) * max(width_of(data), 10) ** 2
 
 
 def is_costly(data: Data) -> bool:
     """Whether fitting a method many times over would keep the user waiting for minutes."""
-    return data.whole is not None or len(data) * max(width_of(data), 10) ** 2 > 1e7
+    return data.whole is not None or _effort(data) > _COSTLY
 
 
 def rows_abound(candidates: Sequence[Candidate], data: Data) -> bool:
@@ -41,7 +46,7 @@ def heat_rows(data: Data) -> int:
 
 
 def finalists(names: Sequence[str], judge: Judge, runner: Runner) -> list[str]:
-    """The best one or two single methods on a sample of the rows, and their committees."""
+    """The single methods that a sample of the rows would recommend, and their committees."""
     data, random = judge.data, np.random.default_rng(runner.seed)
     rows = random.permutation(len(data))
     aside = np.arange(len(data)) % FOLDS == 0 if data.groups is None else data.folds(FOLDS, runner.seed)[rows] == 0
@@ -56,18 +61,15 @@ def finalists(names: Sequence[str], judge: Judge, runner: Runner) -> list[str]:
     heat = replace(judge, data=unseen)
     losses = {one.name: heat.losses(one.estimator.model_.predict(unseen.X)) for one in entrants}
     gross = heat.gross_rows(losses)
-    reference = np.where(gross, np.nan, losses[heat.leader(losses)])
-    ratios = {name: heat.compare(own, reference)[0] for name, own in losses.items()}
-    ranked = sorted(ratios, key=lambda name: round(ratios[name], 6))
-    kept = [name for name in ranked[:2] if ratios[name] < _CLOSE_IN_A_HEAT]
+    losses = {name: np.where(gross, np.nan, own) for name, own in losses.items()}
+    best, leader = heat.recommend(losses, {one.name: sum(one.parameters) for one in entrants})
     # A tree that is refined as a whole gains most from the remaining rows, so a near miss is no defeat.
-    for name in {METHODS[name].members_like for name in METHODS} & set(ranked):
-        if name not in kept and ratios[name] < _CLOSE_IN_A_HEAT:
-            kept[-1] = name
-    for name in ranked:
-        if name not in kept:
-            behind = f"{math.sqrt(ratios[name] / ratios[ranked[0]]):.3g} times that of {ranked[0]}"
-            runner.skipped[name] = f"On a sample of {len(sample):,} rows its error was {behind}."
+    favoured = {METHODS[name].members_like for name in METHODS}
+    ratios = {name: heat.compare(own, losses[leader])[0] for name, own in losses.items()}
+    kept = {best, leader, *(name for name in ratios if name in favoured and ratios[name] < _CLOSE_IN_A_HEAT)}
+    for name in ratios.keys() - kept:
+        behind = f"{math.sqrt(max(ratios[name], 1)):.3g} times that of {leader}"
+        runner.skipped[name] = f"On a sample of {len(sample):,} rows its error was {behind}."
     for name in names:
         if METHODS[name].members_like not in (None, *kept):
             runner.skipped[name] = f"Its members' method lost on a sample of {len(sample):,} rows."
@@ -78,10 +80,12 @@ def cross_validate(candidates: Sequence[Candidate], judge: Judge, folds: Indices
     """Fills in `held_out`, on the same folds for all, until each single model is either measured or beaten."""
     data, count = judge.data, int(folds.max()) + 1
     singles = {one.name: one for one in candidates if not one.is_committee}
+    for one in singles.values():
+        one.credit_all_rows(data, count)
     for committee in (one for one in candidates if one.is_committee and not one.cut_short):
         committee.hold_out_members(data, folds)
         if (twin := singles.get(str(METHODS[committee.name].members_like))) is not None:
-            twin.held_out = committee.held_out
+            twin.held_out, twin.shrinkage = committee.held_out, np.maximum(twin.shrinkage, committee.shrinkage)
     if is_costly(data):
         count = 1
     elif data.groups is None:
@@ -118,6 +122,6 @@ def _hope(candidate: Candidate, judge: Judge) -> float:
 def _is_beaten(candidate: Candidate, reference: Array, judge: Judge) -> bool:
     if candidate.held_out is None:
         hopeless = _hope(candidate, judge) > CONSIDERABLE * judge.mean(reference) + 1e-14
-        return hopeless and len(judge.data) > _CHEAP_ROWS
+        return hopeless and _effort(judge.data) > _CHEAP
     ratio, error = judge.compare(judge.losses(candidate.held_out), reference)
     return ratio - 2 * error > 1.01 or (ratio > 4 and ratio - error > 1)

@@ -1,0 +1,133 @@
+"""How fitting scales: with the rows, with a second core, and on a Dask cluster that cannot hold the data in memory."""
+
+import argparse
+import logging
+import multiprocessing
+import pickle
+import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+import harness
+import numpy as np
+
+import lmnet
+
+SIZE = {"max_models": 8}
+METHODS = {
+    "LolimotRegressor": SIZE,
+    "HilomotRegressor": SIZE,
+    "LMNRegressor": SIZE,
+    "CommitteeRegressor": SIZE,
+    "MRCRegressor": SIZE,
+    "LHMRegressor": SIZE,
+    "NetworkRegressor": SIZE,
+    "PolynomialRegressor": {"max_degree": 2},
+}
+WORKER_BYTES = 700_000_000
+
+
+def samples(rows, seed=0):
+    """Ten inputs, of which five matter, and the target last."""
+    random = np.random.default_rng(seed)
+    X = random.random((rows, 10))
+    y = 10 * np.sin(np.pi * X[:, 0] * X[:, 1]) + 20 * (X[:, 2] - 0.5) ** 2 + 5 * np.abs(X[:, 3] - X[:, 4])
+    return X, y + 0.3 * random.normal(size=rows)
+
+
+def make(name, **options):
+    kind = getattr(lmnet, name)
+    return kind(**{key: value for key, value in (METHODS[name] | options).items() if key in kind().get_params()})
+
+
+def fit_cost(name, rows):
+    """Processor seconds, and the peak memory of the whole process in MB."""
+    make(name, n_jobs=1).fit(*samples(100))
+    X, y = samples(rows)
+    start = time.process_time()
+    make(name, n_jobs=1).fit(X, y)
+    return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+
+
+def rows_table(methods):
+    table = []
+    for name in methods:
+        harness.log(name)
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            (few, _), (many, peak) = process.map(fit_cost, [name] * 2, [200_000, 2_000_000])
+        table.append([name, few, many, many / few, peak])
+    headings = ["Method", "200,000 rows, s", "2,000,000 rows, s", "Ratio", "Peak MB"]
+    harness.print_table("Ten times the rows (176 MB of data)", headings, table)
+
+
+def cores_table(methods):
+    small, large = samples(2000), samples(2_000_000)
+    fitted = make("HilomotRegressor", max_models=32).fit(*samples(20_000))
+    jobs = {
+        "`train`, 2,000 rows": lambda n: lmnet.train(np.column_stack(small), n_jobs=n).best.predict(small[0]),
+        "Committee, 2,000 rows": lambda n: lmnet.CommitteeRegressor(n_jobs=n).fit(*small).predict(small[0]),
+        "`predict`, 2,000,000 rows": lambda n: fitted.set_params(n_jobs=n).predict(large[0]),
+    }
+    for name in {"HilomotRegressor", "LMNRegressor"} & {*methods}:
+        jobs[f"{name}, 2,000,000 rows"] = lambda n, name=name: make(name, n_jobs=n).fit(*large).predict(small[0])
+    lmnet.train(np.column_stack(samples(100)), max_models=2)  # Loads the kernels.
+    table = []
+    for name, job in jobs.items():
+        harness.log(name)
+        (one, slow), (two, fast) = harness.timed(job, 1), harness.timed(job, 2)
+        table.append([name, slow, fast, slow / fast, "yes" if np.array_equal(one, two) else "NO"])
+    harness.print_table("Two cores against one", ["Job", "One, s", "Two, s", "Speed-up", "Same bits"], table)
+
+
+def piece(seed):
+    return np.column_stack(samples(250_000, seed))
+
+
+def dask_table(methods, pieces=66):
+    import dask
+    import dask.array as da
+    from distributed import LocalCluster
+
+    from lmnet.estimators.cluster.rows import ClusterRows
+
+    rounds, plain_sum = [], ClusterRows.sum
+
+    def counted_sum(rows, function, *arguments):
+        total = plain_sum(rows, function, *arguments)
+        rounds.append((len(pickle.dumps(arguments)), len(pickle.dumps(total))))
+        return total
+
+    ClusterRows.sum = counted_sum
+    data = da.concatenate([da.from_delayed(dask.delayed(piece)(seed), (250_000, 11), float) for seed in range(pieces)])
+    check, table = samples(10_000, pieces)[0], []
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.ERROR}
+    for name in [name for name in methods if name in ("LolimotRegressor", "HilomotRegressor", "LMNRegressor")]:
+        harness.log(name)
+        rounds.clear()
+        with (
+            LocalCluster(n_workers=2, threads_per_worker=1, memory_limit=WORKER_BYTES, **options) as workers,
+            lmnet.cluster(workers.scheduler_address),
+        ):
+            spread, seconds = harness.timed(make(name).fit, data[:, :-1], data[:, -1])
+        whole = np.vstack([piece(seed) for seed in range(pieces)])
+        local, local_seconds = harness.timed(make(name).fit, whole[:, :-1], whole[:, -1])
+        difference = np.abs(spread.predict(check) - local.predict(check)).max()
+        table.append([name, seconds, local_seconds, len(rounds), *np.max(rounds, axis=0) / 1000, difference])
+    title = f"Dask: {data.nbytes / 1e6:,.0f} MB on two workers of {WORKER_BYTES / 1e6:.0f} MB"
+    headings = ["Method", "Seconds", "In memory, s", "Rounds", "Most sent, kB", "Most returned, kB", "Difference"]
+    harness.print_table(title, headings, table)
+
+
+def main():
+    parts = {"rows": rows_table, "cores": cores_table, "dask": dask_table}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--only", nargs="+", choices=METHODS, default=list(METHODS), metavar="ESTIMATOR")
+    arguments = parser.parse_args()
+    harness.print_machine()
+    for part in arguments.parts:
+        parts[part](arguments.only)
+
+
+if __name__ == "__main__":
+    main()
