@@ -35,7 +35,7 @@ def by_name(entries: Texts, option: str, read: Callable[[str], Any] = str, bare:
 def bounds(text: str) -> Any:
     """A pair of numbers, with None for an end that is left out, or a list of levels."""
     if ":" not in text:
-        if re.fullmatch(r"[-+–\d.,;eE\s]*\d[-+–\d.,;eE\s]*", text):
+        if re.fullmatch(r"[-+−–\d.,;\s]+", re.sub(r"(?<=\d)[eE]", "", text)):
             raise ValueError("Write a range as LOW:HIGH.")
         return [level.strip() for level in text.split(",")]
     low, high, *more = (_number(end) if end.strip() else None for end in text.split(":"))
