@@ -53,9 +53,8 @@ def summary(model: Model | DynamicModel) -> tuple[list[str], pd.DataFrame]:
     if isinstance(model, DynamicModel):
         pace = f", a step every {model.dt:.4g} s" if model.dt else ""
         lines = [f"{_build(model.network)}, {_counted(len(model.fed_back), 'state')}{pace}.", model.guarantee]
-        lines.append(
-            f"It reads {', '.join(list(dict.fromkeys(model.tap_names()))[:_MOST_ROWS])}{', ...' * (len(model.taps) > _MOST_ROWS)}."
-        )
+        taps = list(dict.fromkeys(model.tap_names()))
+        lines.append(f"It reads {', '.join(taps[:_MOST_ROWS])}{', ...' * (len(taps) > _MOST_ROWS)}.")
         rows = [*(_row(one, "input") for one in model.inputs), *(_row(one, "output") for one in model.outputs)]
     else:
         lines = [f"{one.variable.name}: {_build(one.network)}{_training_error(one)}." for one in model.outputs]

@@ -10,6 +10,7 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from lmnet.views.chart import Chart
+from lmnet.views.text import label
 
 ASSETS = Path(__file__).with_name("assets")
 _LISTED = 400
@@ -20,6 +21,7 @@ def templates() -> Environment:
     loader = FileSystemLoader(ASSETS)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.tests["chart"] = lambda block: isinstance(block, Chart)
+    environment.filters["label"] = label
     return environment
 
 

@@ -95,7 +95,7 @@ class Subject:
     @cached_property
     def few(self) -> Indices:
         """The rows that are drawn over the model."""
-        return thinning.sample(len(self.data), 600)
+        return thinning.sample(len(self.data), 400)
 
     def predict(self, X: Array) -> Array:
         return self.network.predict(X if self.reads is None else X[:, self.reads])[:, 0]

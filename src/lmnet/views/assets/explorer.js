@@ -2,12 +2,18 @@
 (() => {
   const CHOICES = ["model", "tab", "output", "size", "member", "other", "other_size", "data", "across", "along", "kind"];
   const GONE = "The explorer does not answer. If it was stopped, start it again and reload this page.";
+  const EMPTY = "Open a model file with the button at the top, or drop one on this page.";
   const byId = (id) => document.getElementById(id);
   const figures = new Map();
+  const moved = new Map(); // The operating point, by the inputs' names.
   let choices = {};
+  let slidersOf = null;
   let picked = {}; // What was clicked or selected in the figures.
   let busy = false;
   let stale = false;
+
+  // Plotly's default draws four times the screen's pixels, which is slow without a graphics card.
+  lmnetCharts.config.plotGlPixelRatio = Math.min(Math.max(devicePixelRatio, 1), 2);
 
   function notify(id, lines) {
     byId(id).replaceChildren(...lines.map((line) => Object.assign(document.createElement("p"), { textContent: line })));
@@ -21,7 +27,8 @@
     while (stale) {
       stale = false;
       try {
-        await paint(await request());
+        const { model } = choices;
+        await paint(await request(), model);
       } catch (error) {
         notify("notice", [error.message]);
       }
@@ -38,14 +45,17 @@
   }
 
   function request() {
-    if (!choices.model) return { blocks: [], readout: "", messages: ["Open a model file with the button at the top."] };
-    const given = Object.entries({ tab: "", ...choices, ...picked }).filter(([name, value]) => value != null);
-    return post("/frame", "application/json", JSON.stringify({ tab: "", ...Object.fromEntries(given) }));
+    if (!choices.model) return { blocks: [], readout: "", sliders: "", messages: [EMPTY] };
+    const point = Object.fromEntries(moved);
+    const given = Object.entries({ ...choices, ...picked }).filter(([, value]) => value != null);
+    return post("/frame", "application/json", JSON.stringify({ tab: "", point, ...Object.fromEntries(given) }));
   }
 
-  async function paint(frame) {
+  async function paint(frame, model) {
     notify("notice", frame.messages);
     byId("readout").innerHTML = frame.readout;
+    if (model !== slidersOf && frame.sliders) [byId("sliders").innerHTML, slidersOf] = [frame.sliders, model];
+    byId("sliders").hidden = !frame.sliders;
     for (const [name, figure] of figures) {
       if (frame.blocks.some((block) => block.name === name)) continue;
       for (const chart of figure.querySelectorAll(".chart")) lmnetCharts.erase(chart);
@@ -125,6 +135,14 @@
     if (opened.length) dash_clientside.set_props("opened", { data: opened });
   }
 
+  document.addEventListener("input", ({ target }) => {
+    const slider = target.closest(".slider");
+    const value = target.tagName === "SELECT" ? target.value : target.valueAsNumber;
+    if (!slider || Number.isNaN(value)) return;
+    moved.set(JSON.parse(slider.dataset.input), value);
+    refresh();
+    for (const twin of slider.querySelectorAll("input")) if (twin !== target) twin.value = target.value;
+  });
   document.addEventListener("click", (event) => event.target.id === "open" && byId("file").click());
   document.addEventListener("change", (event) => event.target.id === "file" && open([...event.target.files]));
   document.addEventListener("dragover", (event) => event.preventDefault());
@@ -136,9 +154,9 @@
   window.dash_clientside = {
     ...window.dash_clientside,
     lmnet: {
-      show(point, ...values) {
+      show(...values) {
         const before = choices;
-        choices = { point, ...Object.fromEntries(CHOICES.map((name, index) => [name, values[index]])) };
+        choices = Object.fromEntries(CHOICES.map((name, index) => [name, values[index]]));
         const differs = (...names) => names.some((name) => before[name] !== choices[name]);
         if (differs("model", "output", "size", "member")) picked.regime = null;
         if (differs("data")) picked.stretch = null;
@@ -150,7 +168,7 @@
         );
         const last = (options) => options.at(-1)?.value ?? dash_clientside.no_update;
         const every = [...models, ...newModels];
-        return [every, every, last(newModels), [...tables, ...newTables], last(newTables)];
+        return [every, every, [...tables, ...newTables], last(newModels), last(newTables)];
       },
     },
   };

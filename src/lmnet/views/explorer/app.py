@@ -85,7 +85,8 @@ def _rendered(frame: Frame) -> dict[str, Any]:
         {"name": one.name, "html": str(macros.figure(one)), "chart": one.spec() if isinstance(one, Chart) else None}
         for one in frame.blocks
     ]
-    return {"blocks": blocks, "readout": str(macros.readout(frame)), "messages": list(dict.fromkeys(frame.messages))}
+    parts = {"readout": str(macros.readout(frame)), "sliders": str(macros.sliders(frame))}
+    return {"blocks": blocks, **parts, "messages": list(dict.fromkeys(frame.messages))}
 
 
 def _json(content: Any) -> Response:

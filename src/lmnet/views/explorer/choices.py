@@ -6,8 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from lmnet.errors import DataError
-from lmnet.network import Model, Variable
-from lmnet.network.arrays import Array
+from lmnet.network import Model
 from lmnet.views.explorer.library import Entry
 from lmnet.views.subject import Rows, Subject, rows_of
 
@@ -16,7 +15,7 @@ from lmnet.views.subject import Rows, Subject, rows_of
 class Choices:
     model: str
     tab: str
-    point: list[float | None]
+    point: dict[str, float | str]
     output: int = 0
     size: int | None = None
     member: int = 0
@@ -28,13 +27,6 @@ class Choices:
     kind: str = "surface"
     regime: int | None = None
     stretch: list[float] | None = None
-
-    def operating_point(self, inputs: tuple[Variable, ...]) -> Array:
-        """A field that is being typed in counts as the typical value."""
-        values = self.point if len(self.point) == len(inputs) else [None] * len(inputs)
-        return np.array(
-            [one.typical if value is None else value for value, one in zip(values, inputs, strict=True)], float
-        )
 
     def free(self) -> list[int]:
         return list(dict.fromkeys(column for column in (self.across, self.along) if column is not None))

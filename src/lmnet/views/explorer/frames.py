@@ -16,6 +16,7 @@ from lmnet.views.dynamic import records, responses, steady
 from lmnet.views.dynamic.system import System
 from lmnet.views.explorer.choices import Choices, rival_of, subject_of
 from lmnet.views.explorer.library import Entry, Library
+from lmnet.views.explorer.sliders import Slider, point_of, sliders_for
 from lmnet.views.static import coefficients, errors, regimes, sections, sizes, surface, tree
 from lmnet.views.subject import Subject
 from lmnet.views.text import in_unit, label, number, value_text
@@ -36,6 +37,7 @@ class Frame:
     blocks: list[Block] = field(default_factory=list)
     readings: list[tuple[str, str, str]] = field(default_factory=list)  # A name, a value and a remark.
     outside: bool = False
+    sliders: list[Slider] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)
 
     def add(self, make: Callable[..., Block], *arguments: object, quiet: bool = False, **options: object) -> None:
@@ -47,7 +49,8 @@ class Frame:
 
 
 def frame_for(library: Library, choices: Choices) -> Frame:
-    frame, entry = Frame(), library[choices.model]
+    entry = library[choices.model]
+    frame = Frame(sliders=sliders_for(entry.content.inputs, choices.point))
     other, data = (library[token] if token else None for token in (choices.other, choices.data))
     (_dynamic if isinstance(entry.content, DynamicModel) else _static)(frame, choices, entry, other, data)
     return frame
@@ -64,7 +67,7 @@ def _static(frame: Frame, choices: Choices, entry: Entry, other: Entry | None, d
         subjects += [] if other is None else [rival_of(main, other, choices.other_size)]
     except DataError as error:
         frame.messages.append(str(error))
-    point, free = choices.operating_point(main.inputs), main.free(choices.free() or None, 2)
+    point, free = point_of(frame.sliders), main.free(choices.free() or None, 2)
     _read_out(frame, subjects, point)
     if choices.tab == "regimes":
         _regimes(frame, _member(main, min(choices.member, len(main.network.members) - 1)), point, free, choices.regime)
@@ -97,7 +100,7 @@ def _model(frame: Frame, subjects: Sequence[Subject], point: Array, free: list[i
         frame.add(surface.surface, subjects, point, free, steady=True)
     if len(main.inputs) > 1:
         cuts = sections.sections(subjects, point, steady=True)
-        frame.blocks.append(replace(cuts, wide=len(main.inputs) > 6 or len(free) == 1))
+        frame.blocks.append(replace(cuts, wide=len(free) == 1))
     if len(free) == 2 and subjects[1:]:
         frame.add(surface.contour_map, main, point, free, minus=subjects[1])
 
@@ -137,7 +140,7 @@ def _residuals(frame: Frame, subjects: Sequence[Subject], free: list[int], stret
 
 def _dynamic(frame: Frame, choices: Choices, entry: Entry, other: Entry | None, data: Entry | None) -> None:
     main = System(entry.name, entry.content)
-    systems, point = [main], choices.operating_point(main.model.inputs)
+    systems, point = [main], point_of(frame.sliders)
     if other is not None and _signals(other.content) == _signals(main.model):
         systems.append(System(other.name, other.content))
     elif other is not None:

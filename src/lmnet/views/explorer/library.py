@@ -43,8 +43,11 @@ class Library:
             for entry in _entries_of(given):
                 self._offer(entry)
 
+    def __contains__(self, token: Any) -> bool:
+        return isinstance(token, str) and token in self._entries
+
     def __getitem__(self, token: Any) -> Entry:
-        if not isinstance(token, str) or token not in self._entries:
+        if token not in self:
             raise DataError("The explorer was restarted since this page was opened. Load the page again.")
         return self._entries[token]
 

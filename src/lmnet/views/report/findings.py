@@ -42,7 +42,10 @@ def _of_inputs(sets: Sets) -> Iterator[str]:
         yield f"The model cannot learn the effect of {joined(constant)}, which never changed."
     varying = [column for column in sorted(training.ranked()) if not inputs[column].levels]
     if len(rows) < 5 * len(training.ranked()) or len(rows) < 20:
-        yield f"{counted(len(rows), 'row')} are few for {counted(len(inputs), 'input')}, so the expected error is itself uncertain."
+        yield (
+            f"{counted(len(rows), 'row')} are few for {counted(len(inputs), 'input')}, "
+            "so the expected error is itself uncertain."
+        )
     elif varying:
         some = thinning.sample(len(rows), _CHECKED_ROWS)
         table = np.column_stack([rows.X[some][:, varying], rows.y[some]])
@@ -63,7 +66,7 @@ def _of_inputs(sets: Sets) -> Iterator[str]:
         if outside > 0.1:
             yield f"{percent(outside)} of the {role} rows lie outside the training data, where the model extrapolates."
         if (seen := int(_hashes(sets[role]).isin(hashes).sum())) > 0.02 * len(other):
-            yield f"{seen:,} of the {len(other):,} {role} rows are also training rows, so the {role} error is too hopeful."
+            yield f"{seen:,} of the {len(other):,} {role} rows are also training rows, so their error is too hopeful."
 
 
 def _outliers(subject: Subject) -> Iterator[str]:
@@ -78,8 +81,8 @@ def _outliers(subject: Subject) -> Iterator[str]:
         numbers = [f"{number:,}" for number in subject.data.numbers[rows[:5]]]
         which = f"row{'s' * (len(rows) > 1)} {joined(numbers)}{', and the others' * (len(rows) > 5)}"
         yield (
-            f"In {counted(len(rows), 'training row')}, {name_of(target)} is far from what the rest of the data suggests, "
-            f"by up to {amount(sizes[rows[0]], target)}. Check data {which}."
+            f"In {counted(len(rows), 'training row')}, {name_of(target)} is far from what the rest of the data "
+            f"suggests, by up to {amount(sizes[rows[0]], target)}. Check data {which}."
         )
 
 
@@ -101,7 +104,8 @@ def _of_target(sets: Sets) -> Iterator[str]:
     if unseen is not None and "test" in sets and sets["test"].error > max(2 * unseen.error, 0.01 * spread):
         yield (
             f"The error in {name} is {amount(sets['test'].error, target)} on the test rows, but "
-            f"{amount(unseen.error, target)} on the {unseen.data.role} rows. The test data differs from the training data."
+            f"{amount(unseen.error, target)} on the {unseen.data.role} rows. "
+            "The test data differs from the training data."
         )
 
 

@@ -84,9 +84,8 @@ def _recommendation(result: Result, subject: Subject) -> list[str]:
     names = [name_of(one) for one in subject.inputs]
     source = joined(names) if len(names) <= 4 else counted(len(names), "input")
     targets = joined([name_of(one.variable) for one in model.outputs], 4)
-    lines = [
-        f"Use the model “{result.best_name}”. It predicts {targets} from {source}, with {_build(result, result.best_name)}."
-    ]
+    build = _build(result, result.best_name)
+    lines = [f"Use the model “{result.best_name}”. It predicts {targets} from {source}, with {build}."]
     shares = np.mean([one.importances for one in model.outputs], axis=0)
     if len(names) > 2 and shares.any():
         order = np.argsort(-shares)
@@ -117,13 +116,14 @@ def _expectation(expected: list[_Expected]) -> list[str]:
     else:
         usual, worst = np.quantile(np.abs(subject.residuals), [0.9, 1])
         lines = [
-            f"{'Expect' if role != 'training' else 'At best, expect'} predictions of {name_of(target)} to be off by about "
-            f"{amount(error, target)} (root mean square). {source} Nine in ten of those rows were within "
+            f"{'Expect' if role != 'training' else 'At best, expect'} predictions of {name_of(target)} to be off by "
+            f"about {amount(error, target)} (root mean square). {source} Nine in ten of those rows were within "
             f"{amount(usual, target)}, and the worst was off by {amount(worst, target)}."
         ]
     if poor := [name_of(one.subject.target) for one in expected if one.explained < 0.5]:
         lines.append(
-            f"The model explains less than half of the variance of {joined(poor)}. An input may be missing, or the noise is large."
+            f"The model explains less than half of the variance of {joined(poor)}. "
+            "An input may be missing, or the noise is large."
         )
     return lines
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from lmnet.network import Variable
 from lmnet.network.arrays import Array
+from lmnet.views.style import padded
 from lmnet.views.subject import Subject
 from lmnet.views.text import joined, setting
 
@@ -46,3 +47,11 @@ def fixed_text(subject: Subject, point: Array, free: Sequence[int] = ()) -> str:
     return (
         f"At {joined(moved, 4)}, and typical values otherwise." if moved else "The other inputs are at typical values."
     )
+
+
+def steady_range(target: Variable, low: float, high: float) -> list[float]:
+    """The target's range, widened in coarse steps to hold these values, so that it seldom changes as a slider moves."""
+    first, last = padded(target.low, target.high)
+    step = (last - first) / 6
+    below, above = np.ceil(np.maximum([first - low, high - last], 0) / step).tolist()
+    return [first - below * step, last + above * step]

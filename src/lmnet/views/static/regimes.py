@@ -14,7 +14,7 @@ from lmnet.views.style import Spec
 from lmnet.views.subject import Subject
 from lmnet.views.text import counted, name_of
 
-_PIXELS = 150
+_PIXELS = 121
 _MOST_ELLIPSOIDS = 60
 _HOVER = "regime %{customdata}<extra></extra>"
 
@@ -121,6 +121,7 @@ def _areas(
     picture = {"type": "heatmap", "x": x, "y": y, "z": pixels, "zmin": 0, "zmax": 100 * slots, "colorscale": ramps}
     picture |= {
         "showscale": False,
+        "zsmooth": "fast",
         "customdata": leader.astype(np.int16).reshape(pixels.shape),
         "hovertemplate": _HOVER,
     }
@@ -131,12 +132,11 @@ def _areas(
             pixels.shape
         )
         outline = {"line": {"color": style.INK, "width": 2.5}, "showlegend": False}
-        traces.append({"type": "contour", "x": x, "y": y, "z": margin.round(3), **edge, **outline})
-    if subject.rows is not None:
+        traces.append({"type": "contour", "x": x[::2], "y": y[::2], "z": margin[::2, ::2], **edge, **outline})
+    if subject.rows is not None and len(subject.ranked()) <= 2:
         X = subject.data.X[subject.few]
-        name = "data" if len(subject.ranked()) <= 2 else "data, at any value of the other inputs"
         marker = {"color": style.faint(style.INK, 0.35), "size": 3}
-        traces.append(style.dots(X[:, free[0]], X[:, free[1]], name, marker, hoverinfo="skip", showlegend=True))
+        traces.append(style.dots(X[:, free[0]], X[:, free[1]], "data", marker, hoverinfo="skip", showlegend=True))
     present, spots = _hearts(leader, lead)
     traces.append(_numbers(x[spots % _PIXELS], y[spots // _PIXELS], present, chosen))
     axes = {"xaxis": style.axis(across, range=[x[0], x[-1]]), "yaxis": style.axis(along, range=[y[0], y[-1]])}

@@ -8,7 +8,7 @@ from lmnet.dynamics.record import runs
 from lmnet.network.arrays import Array
 from lmnet.views import style, trust
 from lmnet.views.chart import Chart, Panel, panels
-from lmnet.views.static.grids import fixed_text, grid, shifted_data, steps
+from lmnet.views.static.grids import fixed_text, grid, shifted_data, steady_range, steps
 from lmnet.views.style import Spec
 from lmnet.views.subject import Subject
 from lmnet.views.text import name_of
@@ -43,6 +43,7 @@ def sections(
     )
     caption = f"One input moves and the others stay. {fixed_text(main, point)}{rest}"
     traces, layout = panels(parts, columns=3 if len(parts) in (3, 5, 6, 9) else 4, between=55)
+    layout["meta"]["steady"] = steady
     return Chart("sections", f"{name_of(main.target)} along each input", caption, traces, layout)
 
 
@@ -73,7 +74,7 @@ def _cuts(
     if interval is not None:
         room = max(_BAND_ROOM * (high - low), 0.75 * np.min(interval[1] - interval[0]))
         low, high = max(low - room, min(low, interval[0].min())), min(high + room, max(high, interval[1].max()))
-    extent = style.padded(min(low, main.target.low), max(high, main.target.high)) if steady else style.padded(low, high)
+    extent = steady_range(main.target, low, high) if steady else style.padded(low, high)
     parts, first = [], 0
     for column, x in zip(columns, values, strict=True):
         own, first = slice(first, first + len(x)), first + len(x)

@@ -9,7 +9,7 @@ from scipy.ndimage import binary_dilation
 from lmnet.network.arrays import Array
 from lmnet.views import style, trust
 from lmnet.views.chart import Chart
-from lmnet.views.static.grids import fixed_text, grid, shifted_data, steps
+from lmnet.views.static.grids import fixed_text, grid, shifted_data, steady_range, steps
 from lmnet.views.style import Spec
 from lmnet.views.subject import Subject
 from lmnet.views.text import in_scene, in_unit, label, name_of, plain, wrapped
@@ -29,7 +29,7 @@ class _Sheet(NamedTuple):
 
 
 def surface(subjects: Sequence[Subject], point: Array, free: Sequence[int], steady: bool = False) -> Chart:
-    """The first subject in colour, and any others as meshes. A `steady` scale covers the target's whole range."""
+    """The first subject in colour, and any others as meshes. `steady` is for sliders: quick, and on a fixed scale."""
     main, sheet = subjects[0], _sheet(subjects[0], point, free)
     across, along = (main.inputs[column] for column in free)
     inside = sheet.score <= 1
@@ -50,13 +50,15 @@ def surface(subjects: Sequence[Subject], point: Array, free: Sequence[int], stea
     caption = fixed_text(main, point, free)
     if main.rows is not None:
         X, y, name = shifted_data(main, point, free)
-        marker = {"size": 2.6 if len(y) <= 200 else 1.8, "color": style.INK}
+        # A diamond is two triangles, where a circle is dozens.
+        marker = {"size": 2.2 if len(y) <= 200 else 1.5, "symbol": "diamond", "color": style.INK, "line": {"width": 0}}
         position = {"x": X[:, free[0]], "y": X[:, free[1]], "z": y, "hoverinfo": "skip", "showlegend": True}
         traces.append({"type": "scatter3d", "mode": "markers", **position, "marker": marker, "name": name})
         caption += drawn_text(len(y), len(main.rows), "")
     height: Spec = {"title": {"text": in_scene(label(main.target))}}
     if steady:
-        height["range"] = style.padded(min(sheet.z.min(), main.target.low), max(sheet.z.max(), main.target.high))
+        height["range"] = steady_range(main.target, sheet.z.min(), sheet.z.max())
+        traces = [_as_triangles(trace) if trace["type"] == "surface" else trace for trace in traces]
     layout = {**style.scene(style.scene_axis(across), style.scene_axis(along), height), "height": _HEIGHT}
     return Chart("model", _title(main, free), caption.strip(), traces, layout, wide=False)
 
@@ -111,6 +113,18 @@ def _mesh(sheet: _Sheet, subject: Subject, index: int) -> Spec:
     position = dict(zip("xyz", np.hstack(broken), strict=True))
     look = {"line": {"color": style.colour(index), "width": 2}, "hoverinfo": "skip", "showlegend": True}
     return {"type": "scatter3d", "mode": "lines", **position, **look, "name": plain(subject.name)}
+
+
+def _as_triangles(trace: Spec) -> Spec:
+    """Plotly resamples a surface to nine times the cells, and takes that much longer to draw it."""
+    z, width = trace["z"].ravel(), len(trace["x"])
+    corner = np.arange(len(z)).reshape(-1, width)[:-1, :-1].ravel()
+    corner = corner[~np.isnan(z[corner] + z[corner + 1] + z[corner + width] + z[corner + width + 1])]
+    faces = np.hstack([[corner, corner + 1, corner + width], [corner + 1, corner + width + 1, corner + width]])
+    x, y = (values.ravel() for values in np.meshgrid(trace["x"], trace["y"]))
+    z = np.nan_to_num(z, nan=np.nanmean(z))
+    kept = {key: value for key, value in trace.items() if key != "contours"}
+    return {**kept, **dict(zip("xyzijk", [x, y, z, *faces], strict=True)), "type": "mesh3d", "intensity": z}
 
 
 def _title(subject: Subject, free: Sequence[int]) -> str:

@@ -59,8 +59,8 @@ def tree(subject: Subject, chosen: int | None = None) -> Chart:
         "showlegend": False,
     }
     caption = (
-        f"Each split of {subject.called} names its main inputs, and the upper branch has the lower values of the first. "
-        "On the right is each regime's share of the training data."
+        f"Each split of {subject.called} names its main inputs, and the upper branch has the lower values of the "
+        "first. On the right is each regime's share of the training data."
     )
     return Chart("tree", "How the regimes were split", caption, traces, layout, wide=depth > 5)
 
