@@ -70,7 +70,12 @@ OWN = {
     "peak": Own(lambda a, b, c: np.exp(-60 * ((a - 0.3) ** 2 + (b - 0.6) ** 2)) + 0.3 * c, uniform(3), 800, 0.05),
     "ishigami": Own(ishigami, uniform(3), 500, 0.05),
     "few_rows": Own(borehole, uniform(8), 60, 0.02),
-    "levels": Own(lambda a, b, c, d: np.cos(17 * a) * (1 + b) + 0.3 * np.sin(11 * c) * np.cos(9 * d), levels(8, 4, 4, 5), 600, 0.05),
+    "levels": Own(
+        lambda a, b, c, d: np.cos(17 * a) * (1 + b) + 0.3 * np.sin(11 * c) * np.cos(9 * d),
+        levels(8, 4, 4, 5),
+        600,
+        0.05,
+    ),
     "very_noisy": Own(lambda a, b, c, *_: np.exp(2 * a * b) + np.sin(5 * c), uniform(6), 400, 0.8),
     "many_rows": Own(arm, uniform(6), 6000, 0.1),
 }

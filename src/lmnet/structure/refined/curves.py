@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 
 from lmnet.network.arrays import Array, Indices
 
-_ROWS_PER_KNOT, _MOST_KNOTS = 8, 64
+_ROWS_PER_KNOT, _MOST_KNOTS = 32, 256
 # Only this many of the smoothest functions carry their slope on beyond the data. The others level off.
 _EXTRAPOLATING = 7
 
@@ -23,37 +23,45 @@ class Curves:
 
     knots: Array
     coefficients: Array  # (B-splines, functions)
+    columns: Indices  # (4, rows): the B-splines that reach each row of the data, and their heights there.
+    heights: Array
 
     @classmethod
     def of(cls, feature: Array, weights: Array) -> "Curves":
         values, position = np.unique(feature, return_inverse=True)
         mass = np.bincount(position, weights) / weights.sum()
-        count = int(np.clip(len(feature) // _ROWS_PER_KNOT, 4, _MOST_KNOTS))
+        count = min(max(4, min(len(feature) // 8, 32), len(feature) // _ROWS_PER_KNOT), _MOST_KNOTS)
         picks = np.searchsorted(np.cumsum(mass), np.arange(1, count) / count + 1e-9).clip(0, len(values) - 1)
         knots = values if len(values) <= count else values[np.unique([0, *picks, len(values) - 1])]
         knots = knots[np.diff(knots, append=np.inf) > 1e-6 * (knots[-1] - knots[0])]
         if len(knots) < 3:
-            return cls(knots, np.zeros((0, 0)))
-        splines = _spline(knots, np.eye(len(knots) + 2))
-        design = splines(values) * np.sqrt(mass)[:, None]
-        lines = np.linalg.qr(np.sqrt(mass)[:, None] * np.vander(values, 2))[0]
-        bent = design - lines @ (lines.T @ design)
+            return cls(knots, np.zeros((0, 0)), np.zeros((4, 0), np.int64), np.zeros((4, 0)))
+        splines, identity = _spline(knots, np.eye(len(knots) + 2)), np.eye(len(knots) + 2)
+        columns, heights = _basis(values, knots)
+        pairs = (columns[:, None] * len(identity) + columns).ravel()
+        gram = np.bincount(pairs, (heights[:, None] * (heights * mass)).ravel(), identity.size).reshape(identity.shape)
         # Coefficients at the Greville points make a straight line, which each function then has taken off.
-        greville = np.convolve(splines.t[1:-1], np.ones(3) / 3, "valid")
-        straight = np.vander(greville, 2)
-        off = straight @ np.linalg.lstsq(design @ straight, design, rcond=None)[0]
+        straight = np.vander(np.convolve(splines.t[1:-1], np.ones(3) / 3, "valid"), 2)
+        off = straight @ np.linalg.solve(straight.T @ gram @ straight, straight.T @ gram)
+        gram -= gram @ off
         widths, bend = np.diff(knots)[:, None], splines(knots, 2)
         rough = np.vstack([(bend[1:] + bend[:-1]) * widths**2, (bend[1:] - bend[:-1]) * widths**2 / np.sqrt(3)])
-        gram = bent.T @ bent
         # The first and last B-splines are left out, since straight lines make up for them.
         smoothness, vectors = eigh(gram[1:-1, 1:-1], (gram + rough.T @ rough)[1:-1, 1:-1], check_finite=False)
         order = np.flatnonzero(smoothness > 1e-9)[::-1][: len(knots) - 2]
-        coefficients = (np.eye(len(off)) - off)[:, 1:-1] @ (vectors[:, order] / np.sqrt(smoothness[order]))
-        return cls(knots, coefficients * np.where(coefficients[0] < 0, -1, 1))
+        coefficients = (identity - off)[:, 1:-1] @ (vectors[:, order] / np.sqrt(smoothness[order]))
+        return cls(
+            knots, coefficients * np.where(coefficients[0] < 0, -1, 1), columns[:, position], heights[:, position]
+        )
 
     @property
     def count(self) -> int:
         return self.coefficients.shape[1]
+
+    def sums(self, amounts: Array) -> Array:
+        """For each function, the sum over the data's rows of its value times the row's amount."""
+        by_spline = np.bincount(self.columns.ravel(), (self.heights * amounts).ravel(), len(self.coefficients))
+        return by_spline @ self.coefficients
 
     def at(self, feature: Array, functions: Indices) -> Array:
         """(functions, rows)"""
@@ -73,6 +81,13 @@ class Curves:
         pieces = np.stack([spline(origins, order).T / scale for order, scale in enumerate((1, 1, 2, 6))], axis=2)
         pieces[:, [0, -1], 2:] = pieces[_EXTRAPOLATING:, [0, -1], 1] = 0
         return pieces
+
+
+def _basis(values: Array, knots: Array) -> tuple[Indices, Array]:
+    """Every fourth B-spline summed is the one of them that reaches a value."""
+    first = np.searchsorted(knots[1:-1], values, side="right")
+    heights = _spline(knots, np.eye(4)[np.arange(len(knots) + 2) % 4])(values.clip(knots[0], knots[-1])).T
+    return first + (np.arange(4)[:, None] - first) % 4, heights
 
 
 def _spline(knots: Array, coefficients: Array) -> BSpline:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +23,19 @@ from lmnet.structure.spread import SPREAD_ROWS
 from lmnet.structure.task import Task
 
 _ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 3, 15, 3, 40
-_USUAL_MOST_MODELS, _MOST_PARAMETERS = 64, 4000
+_USUAL_MOST_MODELS, _MOST_PARAMETERS = 50, 4000
 # The criterion's share of evidence. The rest is generalised cross-validation, which asks less of a new part.
-_EVIDENCE, _MEMBER_EVIDENCE = 0.5, 0.25
+_EVIDENCE, _MEMBER_EVIDENCE = 0.8, 0.4
+
+
+class Start(NamedTuple):
+    sharpness: float
+    warps_from: int
+    offers_first: int
+
+
+_STARTS = (Start(1.5, 2, 1), Start(3.0, 7, 0), Start(1.5, 7, 0))
+_RUNNERS, _HEAT, _SHARPNESS = 1, 6, 1.5
 
 
 def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float], member: bool = False) -> Growth:
@@ -31,24 +43,33 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
     sample, distinct = sample_of(task.rows, task.input_map.n_features)
     space, random = Space.of(task, local, sample, frozenset(signs)), np.random.default_rng(seed)
     guard = Guard(task, space, signs, random) if signs else None
-    fit = Fit(space, space.seedling(), guard, task.rows.threads, task.deadline)
     share, most = _MEMBER_EVIDENCE if member else _EVIDENCE, task.max_models or _USUAL_MOST_MODELS
     kept: list[Weighed] = []
 
-    def stages() -> Iterator[Stage]:
+    def course(start: Start) -> Iterator[Weighed]:
+        fit = Fit(space, space.seedling(), guard, task.rows.threads, task.deadline)
         for index in range(_MOST_STAGES):
             fit.refine(_ROUNDS)
-            weighed, offers = fit.weigh(offered(fit.tree, space, fit.misfit))
-            kept.append(weighed)
-            yield _stage(weighed, space, share)
+            warps = fit.tree.n_leaves >= start.warps_from
+            weighed, offers = fit.weigh(offered(fit.tree, space, fit.misfit, warps=warps))
+            yield weighed
             if fit.tree.n_leaves >= most or len(fit.tree.parameters) > _MOST_PARAMETERS:
                 return
             prune(fit, weighed.posterior.determined)
-            if not extend(fit, offers, most, random, offers_first=not index):
+            sharpness = start.sharpness if index < _HEAT else _SHARPNESS
+            if not extend(fit, offers, most, random, sharpness, offers_first=index < start.offers_first):
                 return
 
+    def stages() -> Iterator[Stage]:
+        courses = [course(start) for start in _STARTS[:_RUNNERS]]
+        heats = [list(islice(one, _HEAT)) for one in courses]
+        winner = int(np.argmin([min(w.evidence for w in heat) for heat in heats]))
+        for weighed in chain(heats[winner], courses[winner]):
+            kept.append(weighed)
+            yield _stage(weighed, space, share)
+
     growth = grow(stages(), task, patience=_PATIENCE, criterion_name="evidence")
-    return _finished(growth, kept[growth.chosen], task, fit, distinct, with_spread=not member)
+    return _finished(growth, kept[growth.chosen], task, space, guard, distinct, with_spread=not member)
 
 
 def refine_given(task: Task, local: str, splits: Indices, arguments: Callable[[Array], Array]) -> Growth:
@@ -59,7 +80,7 @@ def refine_given(task: Task, local: str, splits: Indices, arguments: Callable[[A
     fit.refine(_GIVEN_ROUNDS)
     weighed, _ = fit.weigh([])
     growth = grow([_stage(weighed, space, _EVIDENCE)], task, patience=0, criterion_name="evidence")
-    return _finished(growth, weighed, task, fit, distinct, with_spread=True)
+    return _finished(growth, weighed, task, space, None, distinct, with_spread=True)
 
 
 def _stage(weighed: Weighed, space: Space, share: float) -> Stage:
@@ -68,13 +89,22 @@ def _stage(weighed: Weighed, space: Space, share: float) -> Stage:
     return Stage(space.member(weighed.tree), weighed.effective_parameters, error, criterion)
 
 
-def _finished(growth: Growth, chosen: Weighed, task: Task, fit: Fit, distinct: Indices, *, with_spread: bool) -> Growth:
-    space, discounted = fit.space, np.flatnonzero(np.isin(distinct, chosen.discounted))
+def _finished(
+    growth: Growth,
+    chosen: Weighed,
+    task: Task,
+    space: Space,
+    guard: Guard | None,
+    distinct: Indices,
+    *,
+    with_spread: bool,
+) -> Growth:
+    discounted = np.flatnonzero(np.isin(distinct, chosen.discounted))
     if len(distinct) < task.rows.count:
         chosen = polished(chosen, task, space)
-        if fit.guard:
-            fit.guard.tighten(chosen.tree)
-            fit.guard.lift(chosen.tree)
+        if guard:
+            guard.tighten(chosen.tree)
+            guard.lift(chosen.tree)
         stage, discounted = _stage(chosen, space, 1.0), chosen.discounted
         validation = None if task.validation is None else error_on(task.validation, stage.member, task)
         stage = replace(stage, criterion=growth.stage.criterion, validation_error=validation)

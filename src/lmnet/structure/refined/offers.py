@@ -8,6 +8,7 @@ import numpy as np
 
 from lmnet.estimation.evidence import gain_of_group
 from lmnet.network.arrays import Array
+from lmnet.structure.refined.curves import Curves
 from lmnet.structure.refined.prior import BANDS, Prior, band_of
 from lmnet.structure.refined.space import Space
 from lmnet.structure.refined.splits import Misfit
@@ -15,17 +16,18 @@ from lmnet.structure.refined.tree import Tree, parameters
 
 _MOST_BENT, _MOST_PRODUCTS = 16, 12
 # Gates see a warp, so a rough one would fold their boundaries. Finer detail goes into additive curves.
-_WARP_BANDS = 3
+_WARP_BANDS, _NEXT_BANDS = 3, 2
+_WARP_HANDICAP = 1.0
 # A part must gain this much log evidence, and this share of what the best part or split gains.
 _LEAST_GAIN, _LEAST_SHARE = 4.0, 0.3
 
 
-def offered(tree: Tree, space: Space, misfit: Misfit) -> list[Any]:
+def offered(tree: Tree, space: Space, misfit: Misfit, *, warps: bool) -> list[Any]:
     """Groups of new parameters at zero, each with one variance."""
-    return [*_bands(tree, space, misfit), *_products(tree, space, misfit)]
+    return [*_bands(tree, space, misfit, warps), *_products(tree, space, misfit)]
 
 
-def _bands(tree: Tree, space: Space, misfit: Misfit) -> list[Any]:
+def _bands(tree: Tree, space: Space, misfit: Misfit, warps: bool) -> list[Any]:
     curved = tree.parameters[tree.parameters["curve"] >= 0]
     present = set(
         zip(curved["form"].tolist(), curved["first"].tolist(), band_of(curved["curve"]).tolist(), strict=True)
@@ -38,13 +40,23 @@ def _bands(tree: Tree, space: Space, misfit: Misfit) -> list[Any]:
         features = sorted(np.array(features)[np.argsort(-hints, kind="stable")[:_MOST_BENT]].tolist())
     for j in features:
         count = space.curves(j).count
-        forms = {j: _WARP_BANDS * (tree.n_leaves > 1 and j in space.warpable), tree.root: BANDS * (j in space.additive)}
+        forms = {j: _WARP_BANDS * (warps and j in space.warpable), tree.root: BANDS * (j in space.additive)}
         for form, bands in forms.items():
-            have = [band for band in range(bands) if (form, j + 1, band) in present]
-            reach = min(bands, count.bit_length(), max(have, default=-1) + 3)
-            for band in [band for band in range(reach) if band not in have][-2:]:
-                groups.append(parameters(form, j + 1, 0, np.arange(2**band - 1, min(count, 2 ** (band + 1) - 1))))
+            missing = [band for band in range(min(bands, count.bit_length())) if (form, j + 1, band) not in present]
+            chosen = missing[:_NEXT_BANDS]
+            if form == tree.root and missing:
+                seen = _seen_in_residuals(space.curves(j), misfit)
+                chosen = [band for band in missing if seen[band] > _LEAST_GAIN / 2 or (band in chosen and band < 4)]
+            groups += [parameters(form, j + 1, 0, np.arange(2**b - 1, min(count, 2 ** (b + 1) - 1))) for b in chosen]
     return groups
+
+
+def _seen_in_residuals(curves: Curves, misfit: Misfit) -> Array:
+    """What each band would gain in log evidence if the tree stayed as it is."""
+    pull, bands = misfit.weights * misfit.residuals, band_of(np.arange(curves.count))
+    sizes = np.bincount(bands)
+    excess = (np.bincount(bands, curves.sums(pull) ** 2) / sizes / (pull @ misfit.residuals + 1e-300)).clip(1)
+    return sizes / 2 * (excess - 1 - np.log(excess))
 
 
 def _products(tree: Tree, space: Space, misfit: Misfit) -> list[Any]:
@@ -79,11 +91,13 @@ class Offers:
         rough = (gradient**2 / curvature.diagonal().clip(1e-300) / 2).tolist()
         worthy = [sum(rough[own]) > max(_LEAST_GAIN, _LEAST_SHARE * rival) / 2 for own in spans]
         gains = [ok and gain_of_group(curvature[p, p], gradient[p])[0] for ok, p in zip(worthy, spans, strict=True)]
+        handicaps = [_WARP_HANDICAP if group["form"][0] < tree.root else 1.0 for group in self.groups]
+        gains = [gain / handicap for gain, handicap in zip(gains, handicaps, strict=True)]
         bar = max(_LEAST_GAIN, _LEAST_SHARE * max([rival, *gains]))
         for index in sorted((index for index, gain in enumerate(gains) if gain >= bar), key=lambda i: -gains[i]):
             own, group = spans[index], self.groups[index]
             gain, variance = gain_of_group(curvature[own, own], gradient[own])
-            if gain < bar:
+            if gain < bar * handicaps[index]:
                 continue
             solved = np.linalg.lstsq(curvature[own, own] + np.eye(len(group)) / variance, curvature[own], rcond=None)[0]
             gradient, curvature = gradient - gradient[own] @ solved, curvature - curvature[:, own] @ solved

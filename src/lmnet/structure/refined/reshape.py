@@ -10,6 +10,7 @@ from lmnet.structure.refined.offers import Offers
 from lmnet.structure.refined.splits import Split, best_splits
 
 _GROWTH = 0.4
+_FIRST_GUESS = 1.0
 # In parameters determined by the data: what one parameter, or the step of a last split, needs to stay.
 _IDLE_PARAMETER, _IDLE_SPLIT = 0.01, 0.5
 _LEAST_SHARE_OF_BEST_GAIN = 0.01
@@ -26,10 +27,12 @@ def prune(fit: Fit, determined: Array) -> None:
     fit.prior.bind(fit.tree)
 
 
-def extend(fit: Fit, offers: Offers, most: int, random: np.random.Generator, *, offers_first: bool) -> bool:
+def extend(
+    fit: Fit, offers: Offers, most: int, random: np.random.Generator, sharpness: float, *, offers_first: bool
+) -> bool:
     """Grows the tree to at most `most` leaves. False if there was nothing to add."""
     tree, prior = fit.tree, fit.prior
-    found = _ranked_splits(fit, min(most - tree.n_leaves, math.ceil(_GROWTH * tree.n_leaves)), random)
+    found = _ranked_splits(fit, min(most - tree.n_leaves, math.ceil(_GROWTH * tree.n_leaves)), random, sharpness)
     taken = offers.accepted(found[0].gain / fit.misfit.noise / 2 if found else 0.0, tree, prior)
     tree = tree.adding(*taken)
     old, forms = len(tree.parameters), tree.n_forms
@@ -46,11 +49,12 @@ def extend(fit: Fit, offers: Offers, most: int, random: np.random.Generator, *, 
         prior.forms[forms:] = ratio.clip(1.0 if tree.n_leaves > 2 else 1e-12)
         prior.bind(tree)
         new["own_variance"] = np.maximum(1.0, squares / prior.variances[old:])
+        new["value"][index % 2 == 0] *= _FIRST_GUESS
         prior.bind(tree)
     return bool(len(new) or taken)
 
 
-def _ranked_splits(fit: Fit, wanted: int, random: np.random.Generator) -> list[Split]:
+def _ranked_splits(fit: Fit, wanted: int, random: np.random.Generator, sharpness: float) -> list[Split]:
     tree, misfit, space = fit.tree, fit.misfit, fit.space
     validity = tree.validities(misfit.features)
     fit.order = tree.by_leaf(validity)
@@ -61,5 +65,7 @@ def _ranked_splits(fit: Fit, wanted: int, random: np.random.Generator) -> list[S
     relevance, found = fit.prior.relevance(), []
     # A few leaves at a time, so that their arrays stay in the cache.
     for part in np.array_split(leaves, math.ceil(len(leaves) * min(1, space.term_lines.shape[1] ** 2 / 600))):
-        found += best_splits(misfit, part, validity[part], space.term_lines, space.schedule + 1, relevance, random)
+        found += best_splits(
+            misfit, part, validity[part], space.term_lines, space.schedule + 1, relevance, random, sharpness
+        )
     return sorted(found, key=lambda split: -split.gain)[:wanted]

@@ -60,7 +60,10 @@ class Space:
 
     def for_workers(self, tree: Tree) -> "Space":
         """Without the sample, and with no more than this tree needs."""
-        curves = {first - 1: self.curves(first - 1) for _, first in _curved(tree)}
+        none = np.zeros(0, np.int64)
+        curves = {
+            line - 1: replace(self.curves(line - 1), columns=none, heights=np.zeros(0)) for _, line in _curved(tree)
+        }
         return replace(self, sample=Block(*np.zeros((3, 0))), _curves=curves)
 
     def member(self, tree: Tree) -> Member:

@@ -15,9 +15,9 @@ _ROWS = 256
 _MOST_AXES, _MOST_SCHEDULED, _MOST_TERMS = 12, 48, 32
 _RANDOM_DIRECTIONS = 2
 # Both in standard deviations of the leaf. Gates that start soft can still turn, and sharpen later where that pays.
-_CUTS, _SHARPNESS = (-0.8, 0.0, 0.8), 1.5
+_CUTS = (-0.8, 0.0, 0.8)
 _LEAST_RELEVANCE = 0.03
-_RIDGE = 0.1
+_RIDGE = 1.0
 
 
 class Split(NamedTuple):
@@ -76,7 +76,14 @@ class _Leaves:
 
 
 def best_splits(
-    misfit: Misfit, leaves: Indices, validity: Array, terms: Indices, schedule: Indices, relevance: Array, random: Any
+    misfit: Misfit,
+    leaves: Indices,
+    validity: Array,
+    terms: Indices,
+    schedule: Indices,
+    relevance: Array,
+    random: Any,
+    sharpness: float,
 ) -> list[Split]:
     """`terms` is (2, terms), with the constant first. `validity` has a row for each of the leaves."""
     sample, relevance = _Leaves(misfit, validity, random), relevance.clip(_LEAST_RELEVANCE)
@@ -89,9 +96,9 @@ def best_splits(
     z = sample.unit[each, scheduled]
     directions = _directions(sample, z, relevance.max(axis=0)[scheduled] ** 0.25, random)
     along = directions @ z
-    length = np.sqrt(sample.mean(along**2)).clip(1e-6)[:, :, None] / _SHARPNESS
+    length = np.sqrt(sample.mean(along**2)).clip(1e-6)[:, :, None] / sharpness
     directions, along = directions / length, along / length
-    cuts = _SHARPNESS * (np.array(_CUTS) + 0.3 * (random.random(len(_CUTS)) - 0.5))
+    cuts = sharpness * (np.array(_CUTS) + 0.3 * (random.random(len(_CUTS)) - 0.5))
     gates = 1 / (1 + np.exp(-along.clip(-40, 40))[:, :, None] * np.exp(cuts)[:, None])
     gates = gates.reshape(len(leaves), -1, gates.shape[-1])
     shares = sample.mean(gates)

@@ -1,0 +1,173 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import lmnet
+from lmnet.errors import DataError
+from lmnet.structure.refined import sample
+
+
+def surface(X):
+    return np.sin(4 * X[:, 0] * X[:, 1]) + np.abs(X[:, 2] - 0.5)
+
+
+def draw(rows=600, inputs=3, noise=0.05, seed=0):
+    random = np.random.default_rng(seed)
+    X = random.random((rows, inputs))
+    return X, surface(X) + noise * random.standard_normal(rows)
+
+
+def error(model, inputs=3):
+    X, y = draw(2000, inputs, noise=0, seed=99)
+    return np.sqrt(np.mean((model.predict(X) - y) ** 2))
+
+
+def spoiled(y, share=0.02):
+    random = np.random.default_rng(1)
+    rows = np.sort(random.choice(len(y), int(share * len(y)), replace=False))
+    y = y.copy()
+    y[rows] += random.choice([-1, 1], len(rows)) * random.uniform(3, 10, len(rows)) * y.std()
+    return y, rows
+
+
+def test_it_beats_hilomot_and_a_committee_does_too():
+    X, y = draw()
+    classic = error(lmnet.HilomotRegressor().fit(X, y))
+    assert error(lmnet.LMNRegressor().fit(X, y)) < 0.8 * classic
+    assert error(lmnet.CommitteeRegressor(n_members=4).fit(X, y)) < 0.8 * classic
+
+
+def test_idle_inputs_are_ignored():
+    model = lmnet.LMNRegressor().fit(*draw(inputs=25))
+    assert model.feature_importances_[3:].sum() < 0.02
+    assert error(model, 25) < 0.04
+
+
+def test_gross_outliers_are_listed_and_cost_little(tmp_path):
+    ratios = []
+    for seed in range(4):
+        X, y = draw(seed=seed)
+        faulty, rows = spoiled(y)
+        clean, model = lmnet.LMNRegressor().fit(X, y), lmnet.LMNRegressor().fit(X, faulty)
+        assert len(clean.discounted_rows_) == 0
+        np.testing.assert_array_equal(model.discounted_rows_, rows)
+        ratios.append(error(model) / error(clean))
+    assert np.mean(ratios) < 1.25
+    lmnet.save(model, tmp_path / "model.lmn")
+    np.testing.assert_array_equal(lmnet.load(tmp_path / "model.lmn").discounted_rows_, rows)
+
+
+def test_a_logger_fault_of_any_size_is_discounted():
+    X, y = draw()
+    y[17] = -99999.0
+    weights = np.arange(len(y)) > 4
+    for model in (lmnet.LMNRegressor(), lmnet.CommitteeRegressor(n_members=3)):
+        assert model.fit(X, y, weights).discounted_rows_.tolist() == [17]
+        assert error(model) < 0.04
+
+
+def test_a_narrow_peak_is_no_outlier():
+    X = np.random.default_rng(0).random((500, 1))
+    y = np.exp(-(((X[:, 0] - 0.4) / 0.01) ** 2))
+    model = lmnet.LMNRegressor().fit(X, y + 0.01 * np.random.default_rng(1).standard_normal(500))
+    assert np.abs(model.predict(X) - y).max() < 0.1
+
+
+def test_every_row_has_a_held_out_residual():
+    X, y = draw(200)
+    model = lmnet.CommitteeRegressor(n_members=3, max_models=5).fit(X, y)
+    by_member = np.array([y - one.predict(X)[:, 0] for one in model.model_.outputs[0].network.alone])
+    assert np.isclose(by_member, model.held_out_residuals_).any(axis=0).all()
+    assert model.held_out_residuals_.std() > by_member.std()
+
+
+@pytest.mark.parametrize("kind", [lmnet.LMNRegressor, lmnet.CommitteeRegressor])
+def test_threads_and_the_order_of_rows_change_nothing(kind):
+    X, y = draw(200)
+    one, two = kind(n_jobs=1, max_models=5).fit(X, y), kind(n_jobs=2, max_models=5).fit(X, y)
+    np.testing.assert_array_equal(one.predict(X), two.predict(X))
+    np.testing.assert_allclose(kind(max_models=5).fit(X[::-1], y[::-1]).predict(X), one.predict(X), atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", [lmnet.LMNRegressor, lmnet.CommitteeRegressor])
+def test_no_time_gives_the_first_stage(kind):
+    model = kind(time_limit=0).fit(*draw())
+    assert all(len(growth.stages) == 1 for growth in model.model_.outputs[0].growths)
+    assert error(model) < 0.4
+
+
+def test_regressors_apart_from_the_schedule_stay_linear():
+    X, _ = draw(inputs=3)
+    model = lmnet.LMNRegressor(schedule=[0], regressors=[1]).fit(X, np.sin(5 * X[:, 0]) * X[:, 1] ** 2 + X[:, 2])
+    np.testing.assert_allclose(model.jacobian(X)[:, 1], model.jacobian(X * [1, 0.5, 2])[:, 1], atol=1e-9)
+    assert not model.jacobian(X)[:, 2].any()
+
+
+def test_rows_beyond_the_sample_improve_the_tree(monkeypatch):
+    monkeypatch.setattr(sample, "MOST_ROWS", 1000)
+    X, y = draw(20000, noise=0.2)
+    faulty, rows = spoiled(y)
+    model = lmnet.LMNRegressor().fit(X, faulty)
+    assert error(model) < 0.7 * error(lmnet.LMNRegressor().fit(X[:1000], faulty[:1000]))
+    assert np.isin(rows, model.discounted_rows_).mean() > 0.95
+    assert np.isin(model.discounted_rows_, rows).mean() > 0.95
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_monotone_inputs_hold_on_a_dense_grid_at_every_size(seed):
+    def truth(X):
+        return np.maximum(X[:, 0] - 0.5, 0) * (1 + np.sin(5 * X[:, 2])) - np.tanh(12 * (X[:, 1] - 0.4))
+
+    X, noise = draw(300, seed=seed)[0], 0.1 * np.random.default_rng(seed + 10).standard_normal(300)
+    table = pd.DataFrame(X, columns=["load", "cooling", "speed"])
+    model = lmnet.LMNRegressor(monotone={"load": +1, "cooling": -1}).fit(table, truth(X) + noise)
+    grid = np.stack(np.meshgrid(*np.linspace(X.min(0), X.max(0), 40).T, indexing="ij"), axis=-1).reshape(-1, 3)
+    for one in (model, model.at_size(2), model.at_size(99)):
+        values = one.predict(pd.DataFrame(grid, columns=table.columns)).reshape(40, 40, 40)
+        assert np.diff(values, axis=0).min() >= 0 >= np.diff(values, axis=1).max()
+    assert np.sqrt(np.mean((model.predict(table) - truth(X)) ** 2)) < 0.06
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"monotone": {0: 2}}, r"\+1 or -1"),
+        ({"monotone": ["load"]}, "must map"),
+        ({"monotone": {"lode": 1}}, "lode"),
+        ({"monotone": {0: 1}, "regressors": [1]}, "regressor"),
+    ],
+)
+def test_a_wrong_monotone_option_names_its_cause(options, cause):
+    with pytest.raises(DataError, match=cause):
+        lmnet.LMNRegressor(**options).fit(*draw(50))
+
+
+def test_refine_keeps_the_splits_and_lowers_the_error():
+    X, y = draw()
+    classic = lmnet.HilomotRegressor(max_models=8).fit(X, y)
+    before = error(classic)
+    refined = lmnet.refine(classic, X, y)
+    splits = [model.model_.outputs[0].network.members[0].partition.splits for model in (classic, refined)]
+    np.testing.assert_array_equal(*splits)
+    assert type(refined) is lmnet.LMNRegressor
+    assert error(refined) < 0.7 * before
+    assert error(classic) == before
+
+
+def test_refine_takes_categories_outputs_and_reordered_columns():
+    X, y = draw()
+    table = pd.DataFrame(
+        {"a": X[:, 0], "b": X[:, 1], "fuel": np.array(["E0", "E10", "E85"])[(3 * X[:, 2]).astype(int)]}
+    )
+    targets = pd.DataFrame({"y": y, "z": X[:, 0] ** 2 * (table.fuel == "E10")})
+    classic = lmnet.HilomotRegressor(max_models=5).fit(table, targets)
+    refined = lmnet.refine(classic, table[["fuel", "b", "a"]], targets)
+    assert refined.n_local_models_ == classic.n_local_models_
+    assert refined.score(table, targets) > classic.score(table, targets)
+
+
+def test_refine_refuses_what_is_no_tree():
+    X, y = draw(100)
+    for model in (lmnet.LolimotRegressor().fit(X, y), lmnet.HilomotRegressor(), "model.lmn"):
+        with pytest.raises(DataError, match="one fitted tree"):
+            lmnet.refine(model, X, y)

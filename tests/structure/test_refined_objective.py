@@ -1,0 +1,131 @@
+"""The refined tree's kernels against the formula, finite differences and the network that a tree becomes."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from lmnet.estimation.evidence import Posterior, gain_of_group
+from lmnet.structure.growth import on_features
+from lmnet.structure.refined.objective import Objective
+from lmnet.structure.refined.space import Space
+from lmnet.structure.refined.table import Sheet
+from lmnet.structure.refined.tree import parameters
+from lmnet.structure.task import make_task
+
+
+def random_tree(seed, rows=301):
+    """With a warp, an additive curve, products and four splits."""
+    random = np.random.default_rng(seed)
+    X = random.lognormal(sigma=0.5, size=(rows, 3))
+    task = make_task(X, random.standard_normal(rows), random.uniform(0.5, 2, rows))
+    space = Space.of(task, "sparse_quadratic", task.rows.sample(rows))
+    tree = space.seedling().adding(parameters(0, 1, 0, [0, 2]), parameters(3, 2, 0, [0, 1, 9]), parameters(3, 1, 3))
+    for leaf in (0, 1, 0, 2):
+        step = parameters(0, *space.term_lines, centre=random.standard_normal(7) * (np.arange(7) > 0))
+        tree = tree.split(leaf, random.random(), step, parameters(0, [0, 1, 3], centre=[0, *random.standard_normal(2)]))
+    return task, space, tree.with_values(0.4 * random.standard_normal(len(tree.parameters)))
+
+
+def naive_output(tree, space):
+    raw = space.standardised(space.sample.features)
+    lines = np.vstack([np.ones(raw.shape[1]), raw])
+
+    def form(number):
+        total = 0.0
+        for _, first, second, curve, centre, value, _ in tree.parameters[tree.parameters["form"] == number].tolist():
+            if curve >= 0:
+                total += value * space.curves(first - 1).at(raw[first - 1], np.array([curve]))[0]
+            else:
+                total += value * (lines[first] * lines[second] - centre)
+        return total
+
+    for j in range(tree.n_features):
+        lines[1 + j] += form(j)
+    output, validity = form(tree.root), [1.0]
+    for k, leaf in enumerate(tree.splits):
+        gate = expit(form(tree.root + 2 + 2 * k))
+        output = output + validity[leaf] * (gate - tree.shares[k]) * form(tree.root + 1 + 2 * k)
+        validity.append(validity[leaf] * gate)
+        validity[leaf] = validity[leaf] * (1 - gate)
+    return output
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sums_match_the_formula_and_its_finite_differences(seed):
+    _, space, tree = random_tree(seed)
+    values, weights = tree.values, space.sample.weights
+    order = np.random.default_rng(seed).permutation(len(weights))
+    objective = Objective(tree, Sheet(space.sample, space), weights, order)
+    residuals = space.sample.y - naive_output(tree, space)
+    above, below = (
+        np.array([naive_output(tree.with_values(values + step), space) for step in sign * np.eye(len(values))])
+        for sign in (1e-6, -1e-6)
+    )
+    jacobian = (above - below) / 2e-6
+    curvature, gradient, loss = objective.linearise(values)
+    assert loss == pytest.approx(weights @ residuals**2)
+    np.testing.assert_allclose(objective.state(values)[0], residuals, atol=1e-11)
+    np.testing.assert_allclose(objective.jacobian(values), (jacobian * np.sqrt(weights))[:, order], 1e-5, 1e-6)
+    np.testing.assert_allclose(gradient, jacobian @ (weights * residuals), 1e-5, 1e-5)
+    np.testing.assert_allclose(np.tril(curvature), np.tril(jacobian * weights @ jacobian.T), 1e-5, 1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_member_is_the_same_function(seed):
+    task, space, tree = random_tree(seed)
+    predictions = on_features(space.member(tree), task).predict(space.sample.features.T)[:, 0]
+    np.testing.assert_allclose(predictions, naive_output(tree, space), atol=1e-9)
+
+
+def test_changes_to_a_tree_carry_over_to_its_member():
+    _, space, tree = random_tree(0)
+    changes = np.random.default_rng(1).standard_normal((len(tree.values), 2))
+    moved = [space.member(tree.with_values(tree.values + change)).parameters() for change in changes.T]
+    np.testing.assert_allclose(space.changes(tree, changes), moved - space.member(tree).parameters(), 1e-7, 1e-7)
+
+
+def test_merging_a_split_without_a_step_changes_nothing():
+    _, space, tree = random_tree(0)
+    twig = tree.twigs()[:1]
+    tree = tree.with_values(tree.values * (tree.parameters["form"] != tree.root + 1 + 2 * twig))
+    merged, _ = tree.merged(twig)
+    assert merged.n_leaves == tree.n_leaves - 1
+    np.testing.assert_allclose(naive_output(merged, space), naive_output(tree, space), atol=1e-12)
+
+
+def test_threads_change_no_bit():
+    _, space, tree = random_tree(0, rows=17000)
+    sheet, weights = Sheet(space.sample, space), space.sample.weights
+    one, two = (Objective(tree, sheet, weights, threads=count).linearise(tree.values) for count in (1, 2))
+    assert all(np.array_equal(a, b) for a, b in zip(one, two, strict=True))
+
+
+def test_curves_are_orthonormal_and_free_of_straight_lines():
+    _, space, _ = random_tree(0)
+    curves, feature, weights = space.curves(0), space.standardised(space.sample.features)[0], space.sample.weights
+    values = curves.at(feature, np.arange(curves.count))
+    lines = np.vstack([np.ones(len(feature)), feature, values])
+    np.testing.assert_allclose(lines * weights @ lines.T / weights.sum(), np.eye(len(lines)), atol=1e-6)
+    np.testing.assert_allclose(curves.sums(weights * feature**2), values @ (weights * feature**2), atol=1e-8)
+
+
+def test_the_evidence_is_that_of_a_gaussian_model():
+    random = np.random.default_rng(0)
+    design, y, variances, noise = (
+        random.standard_normal((20, 3)),
+        random.standard_normal(20),
+        np.array([1, 2, 0.1]),
+        0.5,
+    )
+    posterior = Posterior.of(design.T @ design, variances, noise)
+    covariance = np.linalg.inv(design.T @ design / noise + np.diag(1 / variances))
+    np.testing.assert_allclose(posterior.root @ posterior.root.T, covariance)
+    assert posterior.occam == pytest.approx(
+        np.linalg.slogdet(np.eye(20) + design * variances @ design.T / noise)[1] / 2
+    )
+
+    y += design.sum(axis=1)
+    gain, variance = gain_of_group(design.T @ design / noise, design.T @ y / noise)
+    spread = noise * np.eye(20) + variance * design @ design.T
+    expected = y @ y / noise - y @ np.linalg.solve(spread, y) - np.linalg.slogdet(spread / noise)[1]
+    assert gain == pytest.approx(expected / 2)
