@@ -114,7 +114,8 @@ class Subject:
         if given is None:
             ranked = self.ranked(weights)[:count] or [0]
             return sorted(ranked, key=lambda j: (bool(self.inputs[j].levels), j))
-        columns = [position_of(one, self.inputs, "inputs") for one in ([given] if np.isscalar(given) else given)]
+        named: Any = [given] if np.isscalar(given) else given
+        columns = [position_of(one, self.inputs, "inputs") for one in named]
         if not 1 <= len(set(columns)) == len(columns) <= count:
             raise DataError(f"inputs must name up to {count} different inputs, not {given!r}.")
         return columns

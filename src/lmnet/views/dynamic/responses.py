@@ -66,8 +66,8 @@ def phase(system: System, point: Array) -> Chart:
     lines = np.vstack([np.vstack([path[: _settled(path)], [np.nan, np.nan]]) for path in paths])
     starts = np.array([path[0] for path in paths])
     traces = [
-        style.line(*lines.T, "path", {"color": style.faint(style.BLUE, 0.7), "width": 1.3}),
-        style.dots(*starts.T, "start", {"color": style.BLUE, "size": 6}),
+        style.line(lines[:, 0], lines[:, 1], "path", {"color": style.faint(style.BLUE, 0.7), "width": 1.3}),
+        style.dots(starts[:, 0], starts[:, 1], "start", {"color": style.BLUE, "size": 6}),
     ]
     if (rest := equilibrium(model, point)) is not None:
         marker = {"color": style.RED if rest.stable else "white", "size": 11, "symbol": "diamond"}

@@ -64,7 +64,7 @@ def application(library: Library, compared: bool) -> Flask:
 
     app = Dash(
         __name__,
-        server,
+        server=server,  # type: ignore[arg-type]
         title="lmnet explorer",
         update_title="",
         assets_folder=str(ASSETS),

@@ -26,9 +26,8 @@ DYNAMIC_TABS = {"responses": "Responses", "steady": "Steady states", "simulation
 _NO_DATA = "A model keeps no data. Open a data file with the button at the top."
 
 # These do not depend on the operating point, so a slider's move finds them ready.
-_tree, _local_model, _coefficients = (
-    lru_cache(8)(one) for one in (tree.tree, coefficients.local_model, coefficients.coefficients)
-)
+_tree, _local_model = lru_cache(8)(tree.tree), lru_cache(8)(coefficients.local_model)
+_coefficients = lru_cache(8)(coefficients.coefficients)
 _ellipsoids, _member = lru_cache(8)(regimes.ellipsoids), lru_cache(8)(Subject.member)
 
 

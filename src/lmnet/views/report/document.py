@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from lmnet.errors import DivergenceError, UnsuitableError
 from lmnet.estimators.result import Result
 from lmnet.network import Variable
@@ -63,7 +65,7 @@ def variables_table(variables: Mapping[str, Sequence[Variable]]) -> Table:
     return Table("variables", "Variables", caption, headings, rows, text_columns=3)
 
 
-def percent(share: float) -> str:
+def percent(share: float | np.floating) -> str:
     """Never a round 100% or 0% for what is only near it."""
     if share > 0.9999 and share < 1 + 1e-9:
         return "over 99.99%"

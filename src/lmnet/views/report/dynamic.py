@@ -9,7 +9,7 @@ from lmnet.dynamics import Record
 from lmnet.estimators.records import operating_point
 from lmnet.estimators.result import Result
 from lmnet.views import comparing
-from lmnet.views.chart import Table
+from lmnet.views.chart import Block, Table
 from lmnet.views.dynamic import records, responses, steady
 from lmnet.views.dynamic.system import System
 from lmnet.views.report.document import (
@@ -127,7 +127,8 @@ def _sections(result: Result, systems: list[System]) -> list[Section]:
         partial(responses.phase, best, point),
         *(partial(steady.poles, best, point, column) for column in range(min(len(point), 3) or 1)),
     )
-    choice = [methods_table(result, "A free run is a simulation from the inputs alone."), comparing.errors(result)]
+    caption = "A free run is a simulation from the inputs alone."
+    choice: list[Block] = [methods_table(result, caption), comparing.errors(result)]
     sections = [
         Section("Accuracy", accuracy),
         Section("How the model behaves", behaviour),

@@ -6,7 +6,7 @@ import numpy as np
 
 from lmnet.analysis.regimes import regimes_of
 from lmnet.errors import UnsuitableError
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 from lmnet.views import style
 from lmnet.views.chart import Chart
 from lmnet.views.static.grids import fixed_text, grid, steps
@@ -51,7 +51,7 @@ def ellipsoids(subject: Subject, free: Sequence[int]) -> Chart:
     sphere = np.stack([np.cos(turn) * np.sin(tilt), np.sin(turn) * np.sin(tilt), np.cos(tilt)]).reshape(3, -1)
     corner = (17 * np.arange(10)[:, None] + np.arange(16)).ravel()
     faces = np.hstack([[corner, corner + 17, corner + 1], [corner + 1, corner + 17, corner + 18]])
-    centres, spreads = regimes.centres[np.ix_(largest, free)], regimes.spreads[np.ix_(largest, free)]
+    centres, spreads = regimes.centres[largest][:, free], regimes.spreads[largest][:, free]
     nodes = np.hstack(
         [centre[:, None] + spread[:, None] * sphere for centre, spread in zip(centres, spreads, strict=True)]
     )
@@ -103,7 +103,7 @@ def _areas(
     subject: Subject, point: Array, free: Sequence[int], chosen: int | None
 ) -> tuple[list[Spec], Spec, int, str]:
     across, along = (subject.inputs[column] for column in free)
-    x, y = (np.linspace(*steps(one, 2)[[0, -1]], _PIXELS) for one in (across, along))
+    x, y = (np.linspace(steps(one, 2)[0], steps(one, 2)[-1], _PIXELS) for one in (across, along))
     validity = subject.network.validity(grid(subject.inputs, point, dict(zip(free, (x, y), strict=True))))
     leader, top = validity.argmax(axis=1), validity.max(axis=1)
     validity[np.arange(len(leader)), leader] = 0
@@ -143,7 +143,7 @@ def _areas(
     return traces, {**axes, "height": 470}, len(set(leader.tolist())), "Colours fade where local models blend."
 
 
-def _hearts(leader: Array, lead: Array) -> tuple[Array, Array]:
+def _hearts(leader: Indices, lead: Array) -> tuple[Indices, Indices]:
     """The regimes with room for a number, and for each its own pixel that is nearest to its middle."""
     present = np.flatnonzero(np.bincount(leader) >= len(leader) / 500)
     places = np.column_stack(np.divmod(np.arange(len(leader)), _PIXELS))
@@ -155,7 +155,7 @@ def _hearts(leader: Array, lead: Array) -> tuple[Array, Array]:
     return present, np.array(spots, dtype=int)
 
 
-def _numbers(x: Array, y: Array, regimes: Array, chosen: int | None) -> Spec:
+def _numbers(x: Array, y: Array, regimes: Indices, chosen: int | None) -> Spec:
     texts = [f"<b>{regime}</b>" if regime == chosen else str(regime) for regime in regimes]
     marker = {"color": "rgba(255,255,255,0.85)", "size": 20}
     more = {"mode": "markers+text", "text": texts, "customdata": regimes, "hovertemplate": _HOVER}

@@ -87,7 +87,7 @@ def _cuts(
     return parts, extent
 
 
-def _shade(x: Array, outside: Array, extent: list[float]) -> Spec:
+def _shade(x: Array, outside: np.ndarray, extent: list[float]) -> Spec:
     """A trace and not shapes, so that it has a place in the legend and moves with its panel."""
     edges = np.concatenate([x[:1], x[1:] / 2 + x[:-1] / 2, x[-1:]])
     spans = runs(outside) or [(0, 0)]

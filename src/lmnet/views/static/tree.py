@@ -12,6 +12,7 @@ from lmnet.network.partitions import tree_sides
 from lmnet.views import style
 from lmnet.views.chart import Chart
 from lmnet.views.static.grids import grid, steps
+from lmnet.views.style import Spec
 from lmnet.views.subject import Subject
 from lmnet.views.text import joined, name_of, plain, shortened, value_text
 
@@ -37,13 +38,13 @@ def tree(subject: Subject, chosen: int | None = None) -> Chart:
     marker = {"size": 21, "color": [style.faint(style.regime_colour(regime), 0.75) for regime in order]}
     marker["line"] = {"color": style.INK, "width": [2.5 * (regime == chosen) for regime in order]}
     leaves = {"mode": "markers+text", "text": [str(regime) for regime in order], "customdata": order}
-    gates = {"mode": "markers+text", "text": [plain(cut[0]) for cut in cuts], "textposition": "middle right"}
+    gates: Spec = {"mode": "markers+text", "text": [plain(cut[0]) for cut in cuts], "textposition": "middle right"}
     gates |= {"textfont": {"size": 11, "shadow": "0 0 2px white, 0 0 2px white, 0 0 3px white"}}
     gates |= {"hovertext": [plain(cut[1]) for cut in cuts], "hoverinfo": "text"}
-    rows = np.arange(len(order))
+    rows, corners = np.arange(len(order)), np.array(edges)
     traces = [
-        style.line(*np.array(edges).T, "branches", {"color": "#c5ccd3", "width": 1.3}, hoverinfo="skip"),
-        {**style.dots(*at.T, "splits", {"size": 6, "color": style.GREY}), **gates},
+        style.line(corners[:, 0], corners[:, 1], "branches", {"color": "#c5ccd3", "width": 1.3}, hoverinfo="skip"),
+        {**style.dots(at[:, 0], at[:, 1], "splits", {"size": 6, "color": style.GREY}), **gates},
         {
             **style.dots(0 * rows + 0.0, rows, "regimes", marker, hovertemplate="regime %{text}<extra></extra>"),
             **leaves,
