@@ -31,6 +31,7 @@ _HOMES = {
     "read_table": "lmnet.files.tables",
     "explore": "lmnet.views.explorer",
     "plot": "lmnet.plot",
+    "prepare": "lmnet.dynamics.prepare",
     "refine": "lmnet.estimators.refining",
     "report": "lmnet.views.report",
     "save": "lmnet.api",
@@ -47,31 +48,32 @@ if TYPE_CHECKING:
     from lmnet.api import save as save
     from lmnet.api import train as train
     from lmnet.dynamics import Record as Record
+    from lmnet.dynamics import prepare as prepare
     from lmnet.estimators.classic import HilomotRegressor as HilomotRegressor
     from lmnet.estimators.classic import LolimotRegressor as LolimotRegressor
     from lmnet.estimators.classic import PolynomialRegressor as PolynomialRegressor
     from lmnet.estimators.cluster.client import cluster as cluster
     from lmnet.estimators.cross_validation import cross_validation_summary as cross_validation_summary
+    from lmnet.estimators.identification import identify as identify
+    from lmnet.estimators.narx import NARX as NARX
+    from lmnet.estimators.planning import optimize as optimize
+    from lmnet.estimators.planning import suggest as suggest
     from lmnet.estimators.prior.kinds import BasisModel as BasisModel
     from lmnet.estimators.prior.kinds import FixedModel as FixedModel
     from lmnet.estimators.prior.kinds import LinearModel as LinearModel
     from lmnet.estimators.prior.kinds import NonlinearModel as NonlinearModel
     from lmnet.estimators.prior.kinds import Regime as Regime
-    from lmnet.estimators.thesis import LHMRegressor as LHMRegressor
-    from lmnet.estimators.thesis import MRCRegressor as MRCRegressor
-    from lmnet.estimators.thesis import NetworkRegressor as NetworkRegressor
-    from lmnet.estimators.identification import identify as identify
-    from lmnet.estimators.narx import NARX as NARX
-    from lmnet.estimators.state_space import DynamicCommittee as DynamicCommittee
-    from lmnet.estimators.state_space import StateSpace as StateSpace
     from lmnet.estimators.refined import CommitteeRegressor as CommitteeRegressor
     from lmnet.estimators.refined import LMNRegressor as LMNRegressor
     from lmnet.estimators.refining import refine as refine
+    from lmnet.estimators.state_space import DynamicCommittee as DynamicCommittee
+    from lmnet.estimators.state_space import StateSpace as StateSpace
+    from lmnet.estimators.thesis import LHMRegressor as LHMRegressor
+    from lmnet.estimators.thesis import MRCRegressor as MRCRegressor
+    from lmnet.estimators.thesis import NetworkRegressor as NetworkRegressor
     from lmnet.exporters.io_system import to_control as to_control
     from lmnet.exporters.symbolic import to_casadi as to_casadi
     from lmnet.exporters.writing import export as export
-    from lmnet.estimators.planning import optimize as optimize
-    from lmnet.estimators.planning import suggest as suggest
     from lmnet.files.tables import read_table as read_table
     from lmnet.views.explorer import explore as explore
     from lmnet.views.report import report as report

@@ -36,20 +36,25 @@ def standard_deviation(model: Model, X: Array) -> Array:
 
 def interval(model: Model, X: Array, coverage: float = 0.9) -> tuple[Array, Array]:
     """The lower and upper ends, each (rows, outputs)."""
-    if not (isinstance(coverage, Real) and 0 < coverage < 1):
-        raise DataError(f"coverage={coverage!r} must lie between 0 and 1, such as 0.9 for 90%.")
+    check_coverage(coverage)
     scores, reach = score(model, X), np.empty((len(X), len(model.outputs)))
     for index, output in enumerate(model.outputs):
         accuracy, deviation = accuracy_of(output), _deviation(output, X, scores)
-        both_sides = quantile(accuracy, coverage) * deviation
+        both_sides = quantile(accuracy.quantiles, coverage) * deviation
         reach[:, index] = both_sides
         if output.fitted is not None:
             # Once the prediction is well off to one side, all misses fall on the other.
-            shortfall, one_side = _shortfall(output, X), quantile(accuracy, max(2 * coverage - 1, 0)) * deviation
+            shortfall = _shortfall(output, X)
+            one_side = quantile(accuracy.quantiles, max(2 * coverage - 1, 0)) * deviation
             gap = np.maximum(both_sides - one_side, 1e-300)
             reach[:, index] = shortfall + one_side + gap * np.exp(-np.minimum(shortfall, 50 * gap) / gap)
     predictions = model.predict(X)
     return predictions - reach, predictions + reach
+
+
+def check_coverage(coverage: float) -> None:
+    if not (isinstance(coverage, Real) and 0 < coverage < 1):
+        raise DataError(f"coverage={coverage!r} must lie between 0 and 1, such as 0.9 for 90%.")
 
 
 def accuracy_of(output: Output) -> Accuracy:
@@ -59,9 +64,9 @@ def accuracy_of(output: Output) -> Accuracy:
     return accuracy
 
 
-def quantile(accuracy: Accuracy, coverage: float) -> float:
+def quantile(table: Array, coverage: float) -> float:
     """Beyond the table, the tail is exponential."""
-    position, table = -math.log1p(-coverage) / QUANTILE_STEP, accuracy.quantiles
+    position = -math.log1p(-coverage) / QUANTILE_STEP
     return float(np.interp(position, np.arange(len(table)), table) * max(1, position / (len(table) - 1)))
 
 

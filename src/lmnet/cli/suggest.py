@@ -23,6 +23,11 @@ def suggest(
     constraints: settings.Constraints = None,
     target: Annotated[settings.Texts, Option(metavar="NAME", help="An output to improve. Default: all.")] = None,
     measured: Annotated[Path | None, Option(metavar="FILE", help="Points to keep away from.")] = None,
+    dt: Annotated[float | None, Option(metavar="SECONDS", help="Design a test signal with this sample time.")] = None,
+    rates: Annotated[
+        settings.Texts, Option("--rate", metavar="NAME=VALUE", help="An input's most change per second.")
+    ] = None,
+    hold: Annotated[str | None, Option(metavar="LOW:HIGH", help="Seconds for which a signal stays at a level.")] = None,
     output: TableOutput = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output file if it exists.")] = False,
     seed: Seed = 0,
@@ -32,6 +37,7 @@ def suggest(
     """Plan the next points to measure.
 
     Without a model they fill the bounds. With one they go where it is least sure, the most useful first.
+    With a dynamic model or --dt, the points are the samples of a test signal.
     """
     from lmnet.analysis.space import Space
     from lmnet.files.output import write_table
@@ -48,9 +54,13 @@ def suggest(
     if measured is not None:
         inputs = Space.of(None, ranges, values).inputs if estimator is None else estimator.model_.inputs
         taken = reading.read_variables(measured, inputs, estimator is None or estimator.model_.named_inputs).dropna()
-    plan = lmnet.suggest(
-        estimator, points, ranges, constraints, fixed=values, outputs=target, measured=taken, random_state=seed
-    )
+    signal = {
+        "dt": dt,
+        "rates": settings.by_name(rates, "--rate"),
+        "hold": hold.split(":") if hold and ":" in hold else hold,
+    }
+    options = {"fixed": values, "outputs": target, "measured": taken, "random_state": seed, **signal}
+    plan = lmnet.suggest(estimator, points, ranges, constraints, **options)
     write_table(plan, output)
     if output is not None:
         note(f"Wrote {counted(len(plan), 'point')} to {output}.")

@@ -8,6 +8,7 @@ import pandas as pd
 from lmnet.errors import DataError
 from lmnet.network.arrays import Array, Indices
 
+RESAMPLING = "To resample, pass --resample (lmnet.prepare.resample in Python)."
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60.0, "h": 3600.0, "d": 86400.0}
 # A step may be off by this share of the sample time, as a logger's jitter or rounded stamps make it.
 _JITTER = 0.25
@@ -51,7 +52,7 @@ def even_steps(time: Array, label: str) -> tuple[float, Indices]:
         row = int(np.argmax(odd))
         raise DataError(
             f"{label} has mixed sample times: mostly {usual:.6g} s, but {steps[row]:.6g} s before data row {row + 2}. "
-            "lmnet.prepare.resample puts such a table on an even grid."
+            + RESAMPLING
         )
     counts = np.minimum(np.round(ratios), _LONGEST_GAP + 1).astype(np.int64)
     return float(f"{steps[~longer].mean():.9g}"), np.concatenate([[0], np.cumsum(counts)])

@@ -11,11 +11,16 @@ from lmnet.dynamics.starting import lead_in, state_after
 from lmnet.network.arrays import Array
 
 
-def pieces(model: DynamicModel, u: Array, y: Array) -> Iterator[tuple[slice, Array]]:
-    """The rows of each stretch that a run can cross, and the state that its lead-in leaves."""
+def pieces(model: DynamicModel, u: Array, y: Array, state: Array | None = None) -> Iterator[tuple[slice, Array]]:
+    """The rows of each stretch that a run can cross, and the state that its lead-in leaves.
+
+    If the state before the first row is given, that row's stretch needs no lead-in.
+    """
     for first, stop in runs(np.isfinite(u if u.shape[1] else y).all(axis=1)):
         start = first + lead_in(model, stop - first)
-        if stop - first > model.memory:
+        if state is not None and first == 0:
+            yield slice(0, stop), state
+        elif stop - first > model.memory:
             yield slice(start, stop), state_after(model, u[first:start], y[first:start])
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lmnet.dynamics.statistics import Adaptation, Trust
 from lmnet.network import Network, Variable
 from lmnet.network.arrays import Array, Indices, freeze, require, within
 
@@ -48,6 +49,8 @@ class DynamicModel:
     fits_start: bool = False  # Whether a starting state is fitted to the past, or just read from it.
     integrating: bool = False  # Whether outputs may ramp without end.
     guarantee: str = ""  # What is proven about stability, in words.
+    trust: Trust | None = None
+    adaptation: Adaptation | None = None  # Once it has been updated on line.
 
     def __post_init__(self) -> None:
         size, width = self.network.n_inputs, self.network.n_outputs
@@ -84,6 +87,12 @@ class DynamicModel:
     def memory(self) -> int:
         """The longest lag of all."""
         return int(self.depths.max())
+
+    @cached_property
+    def dead_times(self) -> Indices:
+        """Each input's shortest lag, and zero for one that is not read."""
+        lags = (self.taps[self.taps[:, 0] == index, 1] for index in range(len(self.inputs)))
+        return np.array([min(one, default=0) for one in lags], np.int64)
 
     @cached_property
     def slots(self) -> Indices:

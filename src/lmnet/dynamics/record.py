@@ -60,9 +60,7 @@ class Record:
     ) -> "Record":
         """Columns of a table. A `time` column gives the sample time, and samples that it skips become a gap."""
         inputs, outputs = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))
-        for name in [*inputs, *outputs, *([] if time is None else [time])]:
-            if name not in table.columns:
-                raise DataError(f"There is no column {name!r}. The columns are: {', '.join(map(str, table.columns))}.")
+        check_columns(table, [*inputs, *outputs, *([] if time is None else [time])])
         if time is not None and dt is not None:
             raise DataError("Give either a time column or a sample time, not both.")
         if time is None:
@@ -102,6 +100,12 @@ class Record:
 
     def __repr__(self) -> str:
         return f"Record({len(self)} samples, dt={self.dt}, inputs={list(self.inputs)}, outputs={list(self.outputs)})"
+
+
+def check_columns(table: pd.DataFrame, names: Sequence[str]) -> None:
+    for name in names:
+        if name not in table.columns:
+            raise DataError(f"There is no column {name!r}. The columns are: {', '.join(map(str, table.columns))}.")
 
 
 def column_names(values: Any) -> tuple[str, ...] | None:

@@ -60,7 +60,7 @@ def _fitted(model: DynamicModel, u: Array, y: Array, state: Array) -> Array:
 def _parts(model: DynamicModel) -> list[tuple[DynamicModel, Indices]]:
     """A committee's members each follow the outputs alone, or their errors could cancel now and show later."""
     network, outputs = model.network, len(model.outputs)
-    if len(network.members) == 1 or network.n_outputs == outputs:
+    if len(network.members) == 1 or network.n_outputs == outputs or _share_states(model):
         return [(model, model.fed_back)]
     scale = np.append(network.scale[:outputs], network.scale[outputs:] / len(network.members))
     parts = []
@@ -69,6 +69,15 @@ def _parts(model: DynamicModel) -> list[tuple[DynamicModel, Indices]]:
         alone = replace(model, network=Network((member,), network.offset, scale), limits=None, outside=None)
         parts += [(alone, model.fed_back[own])] if own.any() else []
     return parts
+
+
+def _share_states(model: DynamicModel) -> bool:
+    """Whether a member reads a network output that another one writes."""
+    members, first = model.network.members, len(model.inputs)
+    writes = np.array([member.coefficients.any(axis=(0, 2)) for member in members])
+    signals = first + np.arange(writes.shape[1])
+    reads = np.array([np.isin(signals, model.taps[member.input_map.sources, 0]) for member in members])
+    return bool((reads & (writes.sum(axis=0) > writes)).any())
 
 
 def _fitted_part(runner: Runner, free: Indices, u: Array, y: Array, read: Array) -> Array:

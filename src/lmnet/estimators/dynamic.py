@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from lmnet.analysis.bands import trust_of
 from lmnet.dynamics import DynamicModel, Record, forecasts
 from lmnet.dynamics.equilibria import resting_state
 from lmnet.dynamics.record import runs
@@ -24,6 +25,7 @@ from lmnet.dynamics.training.selection import Found
 from lmnet.dynamics.training.series import Series
 from lmnet.errors import DataError
 from lmnet.estimators.display import Displayed
+from lmnet.estimators.dynamic_trust import DynamicTrust
 from lmnet.estimators.operating_points import OperatingPoints
 from lmnet.estimators.options import count_option, deadline_of, plain, seed_of
 from lmnet.estimators.parallel import Cancellation, serial_blas, thread_count
@@ -32,7 +34,7 @@ from lmnet.network import Variable
 from lmnet.network.arrays import Array
 
 
-class DynamicEstimator(Displayed, OperatingPoints, BaseEstimator):
+class DynamicEstimator(Displayed, DynamicTrust, OperatingPoints, BaseEstimator):
     """A subclass writes `__init__` and `_find`."""
 
     max_models: int | None = None
@@ -68,8 +70,10 @@ class DynamicEstimator(Displayed, OperatingPoints, BaseEstimator):
             yield Settings(most, bool(self.stable), seed, threads, deadline, progress)
 
     def _adopt(self, found: Found, series: Series, records: Sequence[Record], variables: Sequence[Variable]) -> Self:
+        model, outputs = in_user_units(found.model, series, variables), slice(series.n_inputs, None)
         self.model_ = replace(
-            in_user_units(found.model, series, variables),
+            model,
+            trust=trust_of(model, records, series.offset[outputs] + series.scale[outputs] * found.held_out),
             dt=records[0].dt,
             method=next(kind.__name__ for kind in type(self).__mro__ if kind.__module__.startswith("lmnet.")),
             options=self._saved_options(),

@@ -15,6 +15,7 @@ from lmnet.analysis.problem import Problem
 from lmnet.analysis.space import Space, count, variables_of
 from lmnet.errors import DataError, InfeasibleWarning
 from lmnet.estimators.coding import apply_coding
+from lmnet.estimators.excitation import excitation_signal
 from lmnet.estimators.options import seed_of
 from lmnet.network import Model
 from lmnet.network.arrays import Array
@@ -29,9 +30,14 @@ def suggest(
     fixed: Any = None,
     outputs: Any = None,
     measured: Any = None,
+    dt: float | None = None,
+    rates: Any = None,
+    hold: Any = None,
     random_state: Any = 0,
 ) -> pd.DataFrame:
     """The next `n` points to measure, the most useful first.
+
+    With a dynamic model or `dt`, they are `n` samples of a test signal, after a column "time".
 
     Args:
         model: A fitted model. None gives a first design, which fills the space.
@@ -41,17 +47,26 @@ def suggest(
         fixed: `{name: value}` for the inputs that stay as they are.
         outputs: The outputs to improve. By default all.
         measured: Points that have been measured or planned, which the new ones keep away from.
+        dt: A test signal's sample time in seconds. By default the model's.
+        rates: `{name: most change per second}` in a test signal. Other inputs step.
+        hold: The shortest and longest time in seconds for which a test signal stays at a level.
     """
-    n, seed = count(n, "n", 1, design.MAX_POINTS), seed_of(random_state)
-    plain = None if model is None else _static(model, "suggest")
-    if plain is None and (bounds is None or not len(bounds)):
+    dynamic = model.model_ if hasattr(model, "simulate") else None
+    plain, seed = None if model is None or dynamic else _static(model, "suggest"), seed_of(random_state)
+    if model is None and (bounds is None or not len(bounds)):
         raise DataError('A first design needs bounds, such as {"speed": (1000, 6000), "load": (0, 1)}.')
-    space = Space.of(None if plain is None else plain.inputs, bounds, fixed)
+    space = Space.of(getattr(plain or dynamic, "inputs", None), bounds, fixed)
     given = list(constraints) if isinstance(constraints, list | tuple) else [constraints]
-    limits = expressions.limits(
-        [one for one in given if not callable(one)], space.inputs if plain is None else variables_of(plain)
-    )
-    rules = [design.rule_of(limit, plain) for limit in limits] + [_rule(one, space) for one in given if callable(one)]
+    texts, rules = [one for one in given if not callable(one)], [_rule(one, space) for one in given if callable(one)]
+    if dynamic or (model is None and dt is not None):
+        if outputs is not None or measured is not None:
+            raise DataError("A test signal takes neither outputs to improve nor measured points.")
+        return excitation_signal(dynamic, space, n, texts, rules, dt, rates, hold, seed)
+    if not (dt is None and hold is None and (rates is None or not len(rates))):
+        raise DataError("Rates and holds are for a test signal, which needs a dynamic model, or dt and no model.")
+    n = count(n, "n", 1, design.MAX_POINTS)
+    limits = expressions.limits(texts, space.inputs if plain is None else variables_of(plain))
+    rules = [design.rule_of(limit, plain) for limit in limits] + rules
     taken = np.zeros((0, len(space.inputs))) if measured is None else apply_coding(measured, space.inputs, True)
     if plain is None:
         return space.frame(design.first_design(space, rules, n, taken, seed))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lmnet.dynamics import DynamicModel, Record
+from lmnet.dynamics.clock import RESAMPLING
 from lmnet.dynamics.record import column_names, runs, signals
 from lmnet.errors import DataError
 from lmnet.estimators.coding import listed, position_of
@@ -57,13 +58,14 @@ def training_records(data: Any) -> tuple[list[Record], tuple[Variable, ...]]:
     return records, tuple(variables)
 
 
+def check_sample_time(own: float | None, wanted: float | None, label: str, other: str) -> None:
+    if own and wanted and abs(own / wanted - 1) > _SAME_RATE:
+        raise DataError(f"{label} has the sample time {own:.6g} s, and {other} has {wanted:.6g} s. {RESAMPLING}")
+
+
 def like(record: Record, pattern: Record, dt: float | None, label: str, other: str) -> Record:
     """The record with the pattern's signals. They are found by name if both have names, and otherwise by position."""
-    if record.dt and dt and abs(record.dt / dt - 1) > _SAME_RATE:
-        raise DataError(
-            f"{label} has the sample time {record.dt:.6g} s, and {other} has {dt:.6g} s. "
-            "lmnet.prepare.resample brings a record to another sample time."
-        )
+    check_sample_time(record.dt, dt, label, other)
     for name, unit in record.units.items():
         if unit and pattern.units.get(name) and pattern.units[name] != unit:
             raise DataError(f"{label} has {name!r} in {unit}, and {other} has it in {pattern.units[name]}.")
@@ -102,7 +104,7 @@ def inputs_for(model: DynamicModel, u: Any, steps: int | None) -> Array:
         return np.zeros((steps, 0))
     if isinstance(u, Record):
         values, names, named = u.u, u.inputs, u.named_inputs
-        like(u[:0], u[:0], model.dt, "The record", "the model")
+        check_sample_time(u.dt, model.dt, "The record", "the model")
     else:
         present = column_names(u) or ()
         if model.named_inputs and hasattr(u, "columns") and set(wanted) < set(present):

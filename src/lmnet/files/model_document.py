@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from lmnet import network
 from lmnet.dynamics.model import DynamicModel
+from lmnet.dynamics.statistics import Adaptation, Band, Trust
 from lmnet.errors import ModelFileError
 from lmnet.network import statistics
 
@@ -20,7 +21,10 @@ from lmnet.network import statistics
 TYPES: dict[str, type] = {
     kind.__name__: kind
     for kind in (
+        Adaptation,
+        Band,
         DynamicModel,
+        Trust,
         network.GaussianPartition,
         network.Growth,
         network.InputMap,
