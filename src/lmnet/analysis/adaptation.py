@@ -10,6 +10,7 @@ import numpy as np
 
 from lmnet.analysis.bands import drifts, trust_in
 from lmnet.analysis.learning import Learner, start_learning
+from lmnet.analysis.situations import visited_taps
 from lmnet.dynamics import DynamicModel, forecasts
 from lmnet.dynamics.simulation import Runner, check_bounded, ranges, reach
 from lmnet.dynamics.statistics import Adaptation
@@ -91,8 +92,5 @@ def _readout(network: Network, outputs: int) -> Network:
 
 
 def _start(model: DynamicModel) -> Learning:
-    """The visited states stand in for the training rows, with present inputs drawn over their ranges."""
-    middle, half = ranges(model.inputs)
-    u = middle + half * np.random.default_rng(0).uniform(-1, 1, (len(model.visited), len(half)))
     errors = ranges(model.outputs)[1] * [band.typical for band in trust_in(model).bands]
-    return start_learning(_readout(model.network, len(errors)), np.hstack([model.visited, u])[:, model.reads], errors)
+    return start_learning(_readout(model.network, len(errors)), visited_taps(model), errors)

@@ -40,9 +40,10 @@ class Excitation:
         now, state = self._start(runner, random)
         signal, targets, due = np.tile(now, (count, 1)), now, np.zeros(len(now), np.int64)
         visited, at = self._scaled(now[None] if self.model is None else trust_in(self.model).samples), 1
+        shortest, longest = np.log(self.holds)
         while at < count:
             moving = free[due[free] <= at]
-            stays = np.round(np.exp(random.uniform(*np.log(self.holds), len(moving)))).astype(np.int64)
+            stays = np.round(np.exp(random.uniform(shortest, longest, len(moving)))).astype(np.int64)
             choices = np.tile(targets, (_CHOICES + 1, 1))
             # The last choice changes nothing, and was found to keep the limits when it was made.
             choices[:-1, moving] = self._levels(random, _CHOICES)[:, moving]

@@ -8,6 +8,7 @@ import numpy as np
 from lmnet.analysis.covering import domain_of
 from lmnet.analysis.domain import nearest, scaled
 from lmnet.dynamics import DynamicModel
+from lmnet.dynamics.simulation import ranges
 from lmnet.network.arrays import Array
 from lmnet.network.statistics import Domain
 
@@ -20,6 +21,16 @@ def situations(model: DynamicModel, u: Array, y: Array) -> Array:
     """For each step: the inputs that reach the outputs now, the outputs, and their changes since the step before."""
     rows = np.maximum(np.arange(len(u))[:, None] - model.dead_times, 0)
     return np.hstack([np.take_along_axis(u, rows, axis=0), y, np.diff(y, axis=0, prepend=y[:1])])
+
+
+def visited_taps(model: DynamicModel) -> Array:
+    """Network inputs like those in training: the visited states, with each input as it was a step before."""
+    middle, half = ranges(model.inputs)
+    u = middle + half * np.random.default_rng(0).uniform(-1, 1, (len(model.visited), len(half)))
+    # An input that the state does not hold is drawn over its range.
+    latest = np.flatnonzero((model.slots[:, 0] < len(half)) & (model.slots[:, 1] == 1))
+    u[:, model.slots[latest, 0]] = model.visited[:, latest]
+    return np.hstack([model.visited, u])[:, model.reads]
 
 
 def domain_over(runs: Sequence[Array]) -> Domain:

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import lmnet
-from lmnet.cli import demo, explore, export, optimize, predict, show, suggest, train
+from lmnet.cli import demo, explore, export, identify, optimize, predict, show, simulate, suggest, train
 from lmnet.cli.console import note
 from lmnet.errors import LmnetError
 
@@ -24,6 +24,8 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(train.train)
 app.command()(predict.predict)
+app.command()(identify.identify)
+app.command()(simulate.simulate)
 app.command()(show.show)
 app.command()(suggest.suggest)
 app.command()(optimize.optimize)

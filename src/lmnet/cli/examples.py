@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from lmnet.cli.plants import PLANTS, Plant
 from lmnet.errors import DataError
 from lmnet.network.arrays import Array
 
@@ -99,10 +100,11 @@ EXAMPLES = {
 }
 
 
-def example_named(name: str) -> Example:
+def example_named(name: str) -> Example | Plant:
     """By name, or by number as in the manual."""
     key = name.lower().replace("_", "-").replace(" ", "-")
-    for number, (known, example) in enumerate(EXAMPLES.items(), start=1):
+    demos: dict[str, Example | Plant] = {**EXAMPLES, **PLANTS}
+    for number, (known, example) in enumerate(demos.items(), start=1):
         if key in (known, str(number)):
             return example
-    raise DataError(f"There is no demo {name!r}. The demos are {', '.join(EXAMPLES)}.")
+    raise DataError(f"There is no demo {name!r}. The demos are {', '.join(demos)}.")

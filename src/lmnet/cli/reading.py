@@ -66,6 +66,15 @@ class Reading:
             self._restore_numbers(frame, extra, path)
         return frame
 
+    def read_keeping(self, path: Path, kept: Sequence[str], numbers: Sequence[str]) -> "pd.DataFrame":
+        """The whole table, in which the columns to be copied stay as they are written unless they are `numbers`."""
+        from lmnet.files.names import find_names
+
+        extra = [name for name in kept if not find_names(name, numbers)] if path.is_file() else []
+        frame = self.read(path, text=extra)
+        self._restore_numbers(frame, [found for name in extra for found in find_names(name, list(frame))], path)
+        return frame
+
     def _restore_numbers(self, frame: "pd.DataFrame", names: Sequence[str], path: Path) -> None:
         """Of columns that were read as text, give those of plain numbers their type. A label such as 007 stays text."""
         if plain := [name for name in names if frame[name].dropna().astype(str).str.fullmatch(_NUMBER).all()]:

@@ -6,7 +6,7 @@ from typer import Option
 
 import lmnet
 from lmnet.cli.arguments import ModelFile
-from lmnet.cli.console import cell_text, counted, print_table, say
+from lmnet.cli.console import counted, print_table, say
 
 _MOST_SHOWN = 12
 
@@ -24,7 +24,7 @@ def show(
     if hasattr(estimator, "simulate"):
         _print_variables("input", content.inputs)
         _print_variables("output", content.outputs)
-        say(f"{counted(content.n_states, 'state')}; sample time {cell_text(content.dt) or 'not given'}")
+        _print_dynamics(estimator, every)
         return
     _print_variables("input", content.inputs, estimator.feature_importances_)
     _print_variables("target", [output.variable for output in content.outputs])
@@ -47,6 +47,37 @@ def _print_variables(role: str, variables: Any, importances: Any = None) -> None
     used = [column for column in range(len(headings)) if any(row[column] is not None for row in rows)]
     if rows:
         print_table([headings[column] for column in used], [[row[column] for column in used] for row in rows])
+        say()
+
+
+def _print_dynamics(estimator: Any, every: bool) -> None:
+    import numpy as np
+
+    from lmnet.estimators.display import summary
+
+    model = estimator.model_
+    for line in summary(model)[0]:
+        say(line)
+    if model.integrating:
+        say("The outputs integrate, or nearly: a constant input can make them ramp.")
+    for variable in () if model.integrating else model.inputs:
+        table = estimator.linearizations(variable.name, np.linspace(variable.low, variable.high, 5))
+        table = table.drop(columns=table.select_dtypes(object).columns).astype({"stable": str})
+        others = ", with the other inputs at their medians" * (len(model.inputs) > 1)
+        say()
+        say(f"Steady states along {variable.name}{others}. Times are in {'seconds' if model.dt else 'samples'}.")
+        print_table(list(table), table.itertuples(index=False))
+    say()
+    table, committee = estimator.local_models(), len(model.network.members) > 1
+    if not every and (committee or len(table) > 2 * _MOST_SHOWN):
+        say("Add --all to list the local models' equations.")
+        return
+    for member, own in table.groupby("member") if committee else [(None, table)]:
+        say(f"Local models of member {member}" if committee else "Local models")
+        labels = own.index.to_frame()[["regime", "signal"]].assign(share=own["share"].round(3))
+        values = own["coefficient"].loc[:, own["coefficient"].any()]
+        rows = zip(labels.itertuples(index=False), values.itertuples(index=False), strict=True)
+        print_table([*labels, *values], [[*label, *row] for label, row in rows])
         say()
 
 

@@ -1,7 +1,7 @@
 """lmnet suggest"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -59,7 +59,7 @@ def suggest(
         "rates": settings.by_name(rates, "--rate"),
         "hold": hold.split(":") if hold and ":" in hold else hold,
     }
-    options = {"fixed": values, "outputs": target, "measured": taken, "random_state": seed, **signal}
+    options: dict[str, Any] = {"fixed": values, "outputs": target, "measured": taken, "random_state": seed, **signal}
     plan = lmnet.suggest(estimator, points, ranges, constraints, **options)
     write_table(plan, output)
     if output is not None:

@@ -1,5 +1,6 @@
 """From time stamps to a sample time."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,14 @@ from lmnet.errors import DataError
 from lmnet.network.arrays import Array, Indices
 
 RESAMPLING = "To resample, pass --resample (lmnet.prepare.resample in Python)."
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60.0, "h": 3600.0, "d": 86400.0}
+_UNITS = {
+    "ns|nanoseconds?": 1e-9,
+    "[uµμ]s(ec)?|microseconds?": 1e-6,
+    "ms(ec)?|millis(econds?)?": 1e-3,
+    "min(ute)?s?": 60.0,
+    "h|hrs?|hours?": 3600.0,
+    "d|days?": 86400.0,
+}
 # A step may be off by this share of the sample time, as a logger's jitter or rounded stamps make it.
 _JITTER = 0.25
 # So many longer steps in a row are another sample time, and no longer dropped samples.
@@ -18,29 +26,44 @@ _OTHER_RATE = 8
 _LONGEST_GAP = 10
 
 
+def stamps_in(table: pd.DataFrame, name: str) -> tuple[Array, str]:
+    """A time column in seconds, and its label. The unit is the table's, or else the name's last word, as in time_ms."""
+    unit = table.attrs.get("units", {}).get(name) or re.findall(r"[^\W_]+", f"s {name}")[-1]
+    label = f"Time column {name!r}"
+    return seconds(table[name], label, unit), label
+
+
+def row_numbers(stamps: Any) -> Indices:
+    """Counted from zero. Rows that were taken from a larger table keep their numbers."""
+    index = pd.Series(stamps).index
+    return index.to_numpy() if index.dtype.kind == "i" and index.is_monotonic_increasing else np.arange(len(index))
+
+
 def seconds(stamps: Any, label: str, unit: str = "") -> Array:
     """Seconds since the first stamp, which must increase. Numbers are seconds unless `unit` says otherwise."""
-    stamps = pd.Series(stamps)
+    stamps, rows = pd.Series(stamps), row_numbers(stamps)
     if len(stamps) < 2:
         raise DataError(f"{label} needs at least two rows to give a sample time.")
     if stamps.isna().any():
-        raise DataError(f"{label} is empty in data row {np.argmax(stamps.isna()) + 1}.")
+        raise DataError(f"{label} is empty in data row {rows[np.argmax(stamps.isna())] + 1}.")
     if stamps.dtype.kind in "mM":
         time = (stamps - stamps.iloc[0]).dt.total_seconds().to_numpy()
     elif stamps.dtype.kind in "iuf":
-        time = (stamps - stamps.min()).to_numpy(dtype=float) * _SECONDS.get(unit.strip(), 1.0)
+        factor = next((size for words, size in _UNITS.items() if re.fullmatch(words, unit.strip().lower())), 1.0)
+        time = (stamps - stamps.min()).to_numpy(dtype=float) * factor
     else:
         raise DataError(f"{label} must hold numbers, dates or durations, not text such as {stamps.iloc[0]!r}.")
     if not (forward := np.diff(time) > 0).all():
         row = int(np.argmin(forward)) + 1
         raise DataError(
-            f"{label} {'stands still' if time[row] == time[row - 1] else 'runs backwards'} in data row {row + 1}: "
-            f"{stamps.iloc[row]} follows {stamps.iloc[row - 1]}. Sort the rows, or give each recording on its own."
+            f"{label} {'stands still' if time[row] == time[row - 1] else 'runs backwards'} in data row {rows[row] + 1}: "
+            f"{stamps.iloc[row]} follows {stamps.iloc[row - 1]}. Sort the rows, or give each recording "
+            "on its own (--group names a column that tells them apart)."
         )
     return time
 
 
-def even_steps(time: Array, label: str) -> tuple[float, Indices]:
+def even_steps(time: Array, label: str, rows: Indices) -> tuple[float, Indices]:
     """The sample time, and each stamp's row once skipped samples have rows too."""
     steps = np.diff(time)
     usual = np.quantile(steps, 0.5, method="lower")
@@ -51,8 +74,8 @@ def even_steps(time: Array, label: str) -> tuple[float, Indices]:
     if (odd := uneven | in_a_row | (longer & (longer.mean() > 0.2))).any():
         row = int(np.argmax(odd))
         raise DataError(
-            f"{label} has mixed sample times: mostly {usual:.6g} s, but {steps[row]:.6g} s before data row {row + 2}. "
-            + RESAMPLING
+            f"{label} has mixed sample times: mostly {usual:.6g} s, but {steps[row]:.6g} s before "
+            f"data row {rows[row + 1] + 1}. {RESAMPLING}"
         )
     counts = np.minimum(np.round(ratios), _LONGEST_GAP + 1).astype(np.int64)
     return float(f"{steps[~longer].mean():.9g}"), np.concatenate([[0], np.cumsum(counts)])

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import ndimage, signal
 from scipy.integrate import cumulative_trapezoid
 
-from lmnet.dynamics.clock import seconds
+from lmnet.dynamics.clock import seconds, stamps_in
 from lmnet.dynamics.record import Record, check_columns, runs
 from lmnet.errors import DataError
 from lmnet.network.arrays import Array
@@ -45,7 +45,7 @@ def decimate(record: Record, factor: int) -> Record:
     """Every `factor`-th sample, after a filter has removed what would alias."""
     factor = _whole("factor", factor, max(len(record), 1))
     values = np.column_stack([_thinned(column, factor) for column in _values(record).T])
-    return _like(record, values, record.dt and record.dt * factor)
+    return _like(record, values, record.dt and float(f"{record.dt * factor:.15g}"))
 
 
 def derivatives(record: Record, name: str, cutoff: float | None = None, *, order: int = 1) -> Record:
@@ -134,7 +134,7 @@ def _stamped(table: Any, inputs: Names, outputs: Names, time: str | None) -> tup
             raise DataError("Name the column of time stamps, with time=.")
         return record, seconds(table.index, "The time index")
     check_columns(table, [time])
-    return record, seconds(table[time], f"Time column {time!r}", table.attrs.get("units", {}).get(time, ""))
+    return record, stamps_in(table, time)[0]
 
 
 def _held(stamps: Array, values: Array, grid: Array, dt: float) -> Array:

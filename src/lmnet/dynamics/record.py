@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lmnet.dynamics.clock import even_steps, seconds
+from lmnet.dynamics.clock import even_steps, row_numbers, seconds, stamps_in
 from lmnet.errors import DataError
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 
 
 class Record:
@@ -46,7 +46,7 @@ class Record:
         given = {**getattr(u, "attrs", {}).get("units", {}), **getattr(y, "attrs", {}).get("units", {})}
         self.units = {name: unit for name, unit in {**given, **(units or {})}.items() if name in names}
         if dt is None and isinstance(getattr(y, "index", None), pd.DatetimeIndex | pd.TimedeltaIndex):
-            self._place(y.index, "The time index")
+            self._place(seconds(y.index, "The time index"), "The time index", np.arange(len(y)))
 
     @classmethod
     def from_table(
@@ -66,11 +66,11 @@ class Record:
         if time is None:
             return cls(table[inputs], table[outputs], dt)
         record = cls(table[inputs], table[outputs], 1.0)
-        record._place(table[time], f"Time column {time!r}", table.attrs.get("units", {}).get(time, ""))
+        record._place(*stamps_in(table, time), row_numbers(table[time]))
         return record
 
-    def _place(self, stamps: Any, label: str, unit: str = "") -> None:
-        self.dt, rows = even_steps(seconds(stamps, label, unit), label)
+    def _place(self, time: Array, label: str, numbers: Indices) -> None:
+        self.dt, rows = even_steps(time, label, numbers)
         placed = np.full((rows[-1] + 1, self.u.shape[1] + self.y.shape[1]), np.nan)
         placed[rows] = np.hstack([self.u, self.y])
         self.u, self.y = placed[:, : len(self.inputs)].copy(), placed[:, len(self.inputs) :].copy()
@@ -83,7 +83,7 @@ class Record:
 
     @property
     def time(self) -> Array:
-        return np.arange(len(self)) * (self.dt or 1.0)
+        return np.arange(len(self), dtype=np.float64) * (self.dt or 1.0)
 
     def to_frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(np.hstack([self.u, self.y]), pd.Index(self.time, name="time"), self.inputs + self.outputs)

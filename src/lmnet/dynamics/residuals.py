@@ -59,8 +59,8 @@ def residual_tests(errors: Array, u: Array, outputs: Sequence[str], inputs: Sequ
 def _standardised(values: Array) -> Array:
     known = np.isfinite(values)
     centred = np.where(known, values - values[known].mean(), 0.0) if known.any() else np.zeros(len(values))
-    centred = centred / (np.abs(centred).max() or 1.0)
-    return centred / (np.linalg.norm(centred) or 1.0)
+    centred = centred / (float(np.abs(centred).max()) or 1.0)
+    return centred / (float(np.linalg.norm(centred)) or 1.0)
 
 
 def _correlation(later: Array, earlier: Array, lags: int) -> Array:

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from lmnet.analysis.bands import trust_of
+from lmnet.analysis.local_dynamics import local_dynamics_table
 from lmnet.dynamics import DynamicModel, Record, forecasts
 from lmnet.dynamics.equilibria import resting_state
 from lmnet.dynamics.record import runs
@@ -29,7 +30,7 @@ from lmnet.estimators.dynamic_trust import DynamicTrust
 from lmnet.estimators.operating_points import OperatingPoints
 from lmnet.estimators.options import count_option, deadline_of, plain, seed_of
 from lmnet.estimators.parallel import Cancellation, serial_blas, thread_count
-from lmnet.estimators.records import inputs_for, operating_point, record_for, training_records
+from lmnet.estimators.records import check_long_enough, inputs_for, operating_point, record_for, training_records
 from lmnet.network import Variable
 from lmnet.network.arrays import Array
 
@@ -118,6 +119,10 @@ class DynamicEstimator(Displayed, DynamicTrust, OperatingPoints, BaseEstimator):
         """What is proven about the model's stability, in words. Empty if nothing is."""
         return self.model_.guarantee
 
+    def local_models(self) -> pd.DataFrame:
+        """Each regime's share of the data, its centre, and its difference equations in the user's units."""
+        return local_dynamics_table(self.model_)
+
     def state(self, past: Record | None = None, u0: Any = None) -> Array:
         """The state that follows a past or, without one, the state that `simulate` starts from for the inputs u0."""
         model = self.model_
@@ -166,11 +171,6 @@ class DynamicEstimator(Displayed, DynamicTrust, OperatingPoints, BaseEstimator):
         return Stepper(self.model_, self.state(past, u0))
 
     def _long_enough(self, record: Record) -> Record:
-        model, record = self.model_, record_for(self.model_, record)
-        unbroken = runs(np.isfinite(record.u if model.inputs else record.y).all(axis=1))
-        if (longest := max((stop - first for first, stop in unbroken), default=0)) <= model.memory:
-            raise DataError(
-                f"The record is too short for the model's lags: they reach back {model.memory} samples, and its "
-                f"longest stretch without a gap has {longest}."
-            )
+        record = record_for(self.model_, record)
+        check_long_enough(self.model_, record)
         return record

@@ -49,13 +49,25 @@ def training_records(data: Any) -> tuple[list[Record], tuple[Variable, ...]]:
             advice = "Leave it out, or record a test in which it varies."
             raise DataError(f"{kind} {name!r} never moves: it is {column[0]:.6g} throughout. {advice}")
         variables.append(Variable(name, column.min(), column.max(), float(np.median(column)), units.get(name, "")))
-    unbroken = [runs(np.isfinite(record.u if first.inputs else record.y).all(axis=1)) for record in records]
-    if (longest := max((stop - start for piece in unbroken for start, stop in piece), default=0)) < FEWEST_SAMPLES:
+    if (longest := max(map(_longest_stretch, records))) < FEWEST_SAMPLES:
         raise DataError(
             f"The records are too short: the longest stretch without a gap has {longest} samples, "
             f"and {FEWEST_SAMPLES} are needed."
         )
     return records, tuple(variables)
+
+
+def check_long_enough(model: DynamicModel, record: Record) -> None:
+    if (longest := _longest_stretch(record)) <= model.memory:
+        raise DataError(
+            f"The record is too short for the model's lags: they reach back {model.memory} samples, and its "
+            f"longest stretch without a gap has {longest}."
+        )
+
+
+def _longest_stretch(record: Record) -> int:
+    unbroken = runs(np.isfinite(record.u if record.inputs else record.y).all(axis=1))
+    return max((stop - first for first, stop in unbroken), default=0)
 
 
 def check_sample_time(own: float | None, wanted: float | None, label: str, other: str) -> None:

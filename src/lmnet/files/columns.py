@@ -35,7 +35,9 @@ class Columns:
     notes: list[str]  # what was left out or assumed, and why
 
 
-def choose_columns(frame: pd.DataFrame, target: Choice = None, inputs: Choice = None, group: Choice = None) -> Columns:
+def choose_columns(
+    frame: pd.DataFrame, target: Choice = None, inputs: Choice = None, group: Choice = None, *, needs_input: bool = True
+) -> Columns:
     """Resolve the names that the user gave, and choose the rest.
 
     The target is the last column of measurements, and the inputs are all other measurements and categories.
@@ -61,7 +63,7 @@ def choose_columns(frame: pd.DataFrame, target: Choice = None, inputs: Choice = 
             raise DataError(f"The target {name!r} has no values.")
     for name in given_inputs:
         _check_input(name, frame[name])
-    if given_inputs:
+    if given_inputs or not needs_input:
         return Columns(targets, given_inputs, groups[0] if groups else None, notes)
 
     free = [name for name in free if name not in targets]
@@ -123,6 +125,13 @@ def why_not_measured(frame: pd.DataFrame, name: str) -> str | None:
     if re.fullmatch(_STAMP, words) or (is_time and (rising or is_date)):
         return "it is a time stamp"
     return None
+
+
+def is_named_as_time(name: str) -> bool:
+    return (
+        bool(re.fullmatch(f"{_TIME}|{_STAMP}|t (s|ms|us|sec|min|h)|sec(ond)?s", _words(name)))
+        or without_unit(name) == "t"
+    )
 
 
 def _resolve(choice: Choice, frame: pd.DataFrame) -> list[str]:
