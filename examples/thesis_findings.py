@@ -1,4 +1,4 @@
-"""The findings of Murray-Smith's 1994 thesis, tried again. docs/papers.md discusses the tables that this prints."""
+"""The findings of Murray-Smith's 1994 thesis, tried again. docs/thesis.md discusses the tables that this prints."""
 
 import numpy as np
 import pandas as pd

@@ -19,7 +19,7 @@ from lmnet.structure.task import Task
 class LolimotRegressor(GaussianRegimes):
     """Halves the worst box along the best axis, again and again. Each local model is fitted to its own regime.
 
-    docs/classic-methods.md describes the options.
+    docs/thesis.md describes the options.
     """
 
     regimes: Any = None
@@ -32,7 +32,7 @@ class LolimotRegressor(GaussianRegimes):
 class HilomotRegressor(ClassicRegressor):
     """Splits the worst regime with an oblique sigmoid, again and again. Each local model is fitted to its own regime.
 
-    docs/classic-methods.md describes the options.
+    docs/thesis.md describes the options.
     """
 
     regimes: Any = None

@@ -26,7 +26,7 @@ SMOOTHNESS = 0.2, 5.0
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ClassicRegressor(BaseRegressor):
-    """The fields become `__init__`, so a method lists only its own. docs/classic-methods.md describes them."""
+    """The fields become `__init__`, so a method lists only its own. docs/thesis.md describes them."""
 
     local: Any = "linear"
     learning: str | int = "local"

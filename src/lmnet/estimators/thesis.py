@@ -29,7 +29,7 @@ class NetworkRegressor(GaussianRegimes):
     """Local models on Gaussians that are placed without regard to the target.
 
     `partition` is "kmeans", "lattice", a table of centres or a list of regimes. With `local="constant"` this is a
-    radial basis function network. docs/classic-methods.md describes the options.
+    radial basis function network. docs/thesis.md describes the options.
     """
 
     partition: Any = "kmeans"
@@ -90,7 +90,7 @@ class NetworkRegressor(GaussianRegimes):
 class MRCRegressor(GaussianRegimes):
     """The multi-resolution constructive algorithm: a new Gaussian wherever an ever finer window finds most error.
 
-    It suits up to about four scheduling variables. docs/classic-methods.md describes the options.
+    It suits up to about four scheduling variables. docs/thesis.md describes the options.
     """
 
     learning: str | int = "global"
@@ -116,7 +116,7 @@ class MRCRegressor(GaussianRegimes):
 class LHMRegressor(ClassicRegressor):
     """The learning hierarchy of models: a tree that splits its neediest leaf through the middle, at an annealed angle.
 
-    docs/classic-methods.md describes the options.
+    docs/thesis.md describes the options.
     """
 
     learning: str | int = "global"

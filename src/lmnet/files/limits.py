@@ -1,4 +1,4 @@
-"""The largest tables that are read. docs/data-files.md states the same figures."""
+"""The largest tables that are read. docs/limits.md states the same figures."""
 
 from lmnet.errors import DataError
 
