@@ -9,10 +9,9 @@ from scipy.linalg.blas import dsyrk
 from lmnet.dynamics.model import depths_of, slots_of
 from lmnet.dynamics.training.kernels import propagate
 from lmnet.dynamics.training.series import Series
-from lmnet.estimation.levenberg import Linearised
 from lmnet.network.arrays import Array, Indices
 
-_BLOCK = 1000
+_BLOCK = 1500
 # The curvature only shapes the step, so a sample of so many rows for each parameter will do. The gradient is exact.
 _CURVATURE_ROWS = 12
 _LEAST_CURVATURE_ROWS = 1500
@@ -63,34 +62,30 @@ class Course:
         """The last run's root mean square error for each output, over the rows marked with ones."""
         return np.sqrt(np.einsum("ti,ti->i", rows, self.residuals() ** 2) / np.maximum(rows.sum(axis=0), 1))
 
-    def loss(self) -> float:
-        errors = (self.residuals() * self.seen * self.weights).ravel()
-        return float(errors @ errors)
+    def taps_at(self, rows: Indices) -> Array:
+        """v = [1, taps] of the last run, with a column for each of these rows of the tape."""
+        v = np.ones((1 + len(self.back), len(rows)))
+        self.tape.take((rows + 1) * self.tape.shape[1] - self.back[:, None], out=v[1:], mode="clip")
+        return v
 
-    def linearise(self, derivatives: Callable[[slice], Derivatives], size: int) -> Linearised:
-        """About the last run, by `size` parameters and then each segment's initial state."""
-        states, outputs = len(self.slots), self.n_outputs
-        weights = self.seen * self.weights
-        errors = self.residuals() * weights
-        kept = weights * self._sample(size)
+    def curvature(self, derivatives: Callable[[Indices], Derivatives], size: int, weights: Array) -> Array:
+        """The lower triangle of JᵀJ about the last run, by `size` parameters and then each segment's initial state."""
+        states, kept = len(self.slots), weights * self._sample(size)
         ring = np.zeros((1 << int(self.slots[:, 1].max(initial=0)).bit_length(), self.width, size + states))
-        J, pulled = np.empty((_BLOCK * outputs, size + states)), errors * weights
-        block, part = np.zeros((size + states,) * 2), np.zeros(size + states)
-        total = size + states * len(self.spans)
-        curvature, gradient = np.zeros((total, total)), np.zeros(total)
+        J = np.empty((min(_BLOCK, len(self.rows)) * self.n_outputs, size + states))
+        block, curvature = np.zeros((size + states,) * 2), np.zeros((size + states * len(self.spans),) * 2)
         for index, (first, stop) in enumerate(self.spans.tolist()):
             ring[:] = 0
             ring[(first - self.slots[:, 1]) % len(ring), self.slots[:, 0], size + np.arange(states)] = 1
             for at in range(first, stop, _BLOCK):
-                rows = slice(at, min(at + _BLOCK, stop))
-                count = propagate(ring, at, self.feedback, *derivatives(rows), pulled[rows], kept[rows], part, J)
-                if count:
+                end = min(at + _BLOCK, stop)
+                if count := propagate(ring, at, self.feedback, *derivatives(np.arange(at, end)), kept[at:end], J):
                     dsyrk(1.0, J[:count].T, beta=1.0, c=block.T, overwrite_c=True)
             own = slice(size + index * states, size + (index + 1) * states)
             curvature[own, :size], curvature[own, own] = block[size:, :size], block[size:, size:]
-            gradient[own], block[size:], part[size:] = part[size:], 0, 0
-        curvature[:size, :size], gradient[:size] = block[:size, :size], part[:size]
-        return Linearised(curvature, gradient, float(errors.ravel() @ errors.ravel()))
+            block[size:] = 0
+        curvature[:size, :size] = block[:size, :size]
+        return curvature
 
     def _sample(self, size: int) -> Array | float:
         share = max(_LEAST_CURVATURE_ROWS, _CURVATURE_ROWS * size, len(self.rows) // 8) / len(self.rows)

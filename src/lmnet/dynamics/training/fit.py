@@ -7,13 +7,14 @@ import numpy as np
 
 from lmnet.dynamics.training.coordinates import in_basis, observed_basis, whitening
 from lmnet.dynamics.training.course import Course
-from lmnet.dynamics.training.prior import NOISE_FLOOR, K, Prior, noise_weights
+from lmnet.dynamics.training.prior import NOISE_FLOOR, Prior, noise_weights
 from lmnet.dynamics.training.tree import SimulationError, Tree
 from lmnet.errors import UnsuitableError
 from lmnet.estimation.levenberg import minimise
 from lmnet.network.arrays import Array, Indices
 
 _STEPS_PER_ROUND = 6
+_REUSES = 6
 # Polishing ends when a round lowers the error by less than this share.
 _SETTLED = 0.004
 
@@ -54,7 +55,7 @@ class Fit:
         problem = SimulationError(Tree.of(taps, linear, plain, plain), course)
         if not problem.run(np.concatenate([np.zeros(problem.tree.size), starts.ravel()])):
             raise UnsuitableError("Its linear estimate is unstable.")
-        v, basis = problem.visited()[0], np.eye(starts.shape[1])
+        v, basis = problem.visited()[1], np.eye(starts.shape[1])
         if hidden:
             basis[-hidden:, -hidden:] = own = observed_basis(linear, v[1 : 1 + hidden], course.n_outputs)
             linear, starts = in_basis(linear, own, np.linalg.inv(own)), starts @ basis.T
@@ -91,9 +92,10 @@ class Fit:
             tolerance=1e-5,
             floor=precisions,
             deadline=effort.deadline,
+            slope=problem.slope,
+            reuse=_REUSES if len(tree.gates) else 0,
         )
-        each_row = 300 + tree.size * (0.5 + 0.15 * len(course.feedback) * course.width)
-        effort.spent += 1e-9 * steps * (3e5 + len(course.rows) * each_row + 0.4 * course.n_outputs * tree.size**3)
+        effort.spent += problem.spent
         parameters, prior, weights = descent.parameters, self.prior, self.weights
         tree, starts = tree.with_parameters(parameters), parameters[tree.size :].reshape(self.starts.shape)
         error = math.inf
@@ -109,7 +111,7 @@ class Fit:
         fit = replace(self, error=math.inf)
         for _ in range(-(-steps // _STEPS_PER_ROUND)):
             before, fit = fit.error, fit.descend(min(steps, _STEPS_PER_ROUND), effort, adapt=True)
-            if not abs(before - fit.error) > K("TOL", _SETTLED) * fit.error:
+            if not abs(before - fit.error) > _SETTLED * fit.error:
                 break
         return fit
 

@@ -10,7 +10,6 @@ from lmnet.dynamics.training import moves
 from lmnet.dynamics.training.course import Course, lead_of, sample_segments, whole_segments
 from lmnet.dynamics.training.fit import Effort, Fit, overall, race
 from lmnet.dynamics.training.linear import Start
-from lmnet.dynamics.training.prior import K
 from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.tree import SimulationError
 from lmnet.errors import UnsuitableError
@@ -68,7 +67,7 @@ class Scored:
     def price(self) -> float:
         """A factor on the error. The best of many large models is partly lucky, the more so the fewer the rows."""
         tree, series = self.fit.tree, self.fit.course.series
-        luck = math.exp(K("LUCK", 0.7) * tree.size / (series.count * series.n_outputs))
+        luck = math.exp(0.7 * tree.size / (series.count * series.n_outputs))
         memory = 1.0 if self.forgets else _PRICE_OF_MEMORY
         return luck * memory * _PRICE ** (tree.n_local_models + self.fit.starts.shape[1])
 

@@ -129,7 +129,7 @@ class Subspace:
         seen = C.T @ C
         for _ in range(8):  # 256 steps, which is finite for an integrator too.
             seen, A = seen + A.T @ seen @ A, A @ A
-        reached, observed = square_root(np.cov(problem.visited()[0][1 : 1 + order])), square_root(seen)
+        reached, observed = square_root(np.cov(problem.visited()[1][1 : 1 + order])), square_root(seen)
         left, values, right = np.linalg.svd(observed.T @ reached)
         weights = 1 / np.sqrt(np.maximum(values, 1e-14 * values[0]))
         return large, (observed @ left * weights).T, reached @ right.T * weights

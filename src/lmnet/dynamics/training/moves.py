@@ -6,7 +6,6 @@ import numpy as np
 
 from lmnet.dynamics.training.course import Course
 from lmnet.dynamics.training.fit import Fit
-from lmnet.dynamics.training.prior import K
 
 # A new gate's argument has this spread within the regime that it splits.
 _STEEPNESS = 2.0
@@ -18,9 +17,9 @@ def splits(fit: Fit, count: int, random: np.random.Generator) -> list[Fit]:
     tree, course, problem = fit.tree, fit.course, fit.run()
     if problem is None:
         return [fit]
-    v, validity = problem.visited()
+    rows, v, validity = problem.visited()
     z, errors = tree.schedule[1:] @ v, course.residuals() * course.seen * fit.weights
-    blame = validity @ (errors[course.running] ** 2).sum(axis=1) + 1e-300
+    blame = validity @ (errors[rows] ** 2).sum(axis=1) + 1e-300
     relevance = 1 / np.sqrt(fit.prior.schedule[1:])
     axes = random.choice(len(z), len(z), replace=False, p=relevance / relevance.sum()).tolist()
     if not len(tree.gates):
@@ -38,7 +37,7 @@ def splits(fit: Fit, count: int, random: np.random.Generator) -> list[Fit]:
         mean = np.average(along, weights=weights)
         spread = np.sqrt(np.average((along - mean) ** 2, weights=weights)) + 1e-3 * np.linalg.norm(direction) + 1e-12
         centre = mean + spread * random.uniform(-0.7, 0.7)
-        gate = K("ST", _STEEPNESS) / spread * np.concatenate([[-centre], direction])
+        gate = _STEEPNESS / spread * np.concatenate([[-centre], direction])
         field.append(replace(fit, tree=tree.split(regime, gate), prior=prior, damping=1e-3))
     return field
 

@@ -1,6 +1,5 @@
 """A Gaussian prior on a tree's parameters, whose widths follow the evidence (MacKay's updates)."""
 
-import os
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,8 +10,6 @@ from lmnet.dynamics.training.course import Course
 from lmnet.dynamics.training.tree import Tree
 from lmnet.estimation.levenberg import cholesky
 from lmnet.network.arrays import Array
-
-K = lambda n, d: float(os.environ.get(n, d))
 
 # Before any evidence: a difference moves the output by this share of its spread, and a gate has this steepness.
 _EFFECT = 0.3
@@ -79,7 +76,7 @@ class Prior:
             self.root,
             self.outputs * by_output,
             np.clip(self.regressors * by_regressor, 1e-6, 1e6),
-            np.clip(self.gates * by_gate, 1e-8, K("GM", 1e2)),
+            np.clip(self.gates * by_gate, 1e-8, 1e2),
             np.clip(self.schedule * by_schedule, 1e-3, 1e6),
         )
 
@@ -97,4 +94,4 @@ def noise_weights(course: Course) -> Array:
     covariance = irfft(np.abs(rfft(errors, length, axis=0)) ** 2, length, axis=0)[: max(2, len(errors) // 50)]
     correlation = covariance[1:] / np.maximum(covariance[0], 1e-300)
     duration = 1 + 2 * (correlation * np.logical_and.accumulate(correlation > 0.05)).sum(axis=0)
-    return 1 / (np.maximum(course.errors(course.seen), NOISE_FLOOR) * np.sqrt(duration * K("TAU", 1)))
+    return 1 / (np.maximum(course.errors(course.seen), NOISE_FLOOR) * np.sqrt(duration))

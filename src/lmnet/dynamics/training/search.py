@@ -9,7 +9,6 @@ import numpy as np
 
 from lmnet.dynamics.training.fit import Effort
 from lmnet.dynamics.training.lineage import Lineage, Scored
-from lmnet.dynamics.training.prior import K
 from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.starts import Plan
 from lmnet.errors import UnsuitableError
@@ -72,7 +71,7 @@ class Contender:
             last = self.effort.spent - spent
             if self.lineage.stages[-1].misled and 3 * self.lineage.rows <= rows:
                 self.on(3 * self.lineage.rows, 12)
-            self._stalled = not widens and self.score > K("STALL", 0.93) * before
+            self._stalled = not widens and self.score > 0.93 * before
             self._idle = 0 if self.score < 0.985 * before else self._idle + 1
 
     def on(self, rows: int, steps: int) -> None:

@@ -12,7 +12,6 @@ from lmnet.dynamics.training.assembly import Draft, network_of, side_by_side
 from lmnet.dynamics.training.finishing import finished, secured
 from lmnet.dynamics.training.fit import Effort, overall
 from lmnet.dynamics.training.lineage import Scored
-from lmnet.dynamics.training.prior import K
 from lmnet.dynamics.training.search import MOST_ROWS, Contender, Settings, budget_of, on_all_rows, search
 from lmnet.dynamics.training.series import FOLDS, Series
 from lmnet.dynamics.training.starts import Plan
@@ -76,7 +75,7 @@ class Selection:
             for contender in field[: 2 * _MOST_MEMBERS // len(self.folds)]:
                 stage = contender.lineage.best
                 wanted = len(chosen) < min(5, _MOST_MEMBERS // len(self.folds))
-                near = not chosen or stage.score < K("NEAR", 1.4) * chosen[0].score
+                near = not chosen or stage.score < 1.4 * chosen[0].score
                 if wanted and near and (survivor := self._survivor(stage, contender)):
                     chosen.append(stage)
                     drafts.append(survivor[1])
@@ -114,7 +113,7 @@ class Selection:
             return None
         if id(stage) not in self._refits:
             leads = stage.score < 1.3 * min(field[0].score for field in self.folds if contender in field)
-            rows, steps = (MOST_ROWS, int(K("FIN", 30))) if leads else (contender.lineage.rows, 6)
+            rows, steps = (MOST_ROWS, 30) if leads else (contender.lineage.rows, 6)
             late, effort = self.settings.out_of_time, Effort(self.settings.deadline)
             self.settings.progress("fitting to all rows")
             self._refits[id(stage)] = stage if late else on_all_rows(stage, effort, rows, steps)

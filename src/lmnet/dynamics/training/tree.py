@@ -8,11 +8,13 @@ import numpy as np
 
 from lmnet.dynamics.poles import pole_radius
 from lmnet.dynamics.training.course import Course, Derivatives
-from lmnet.dynamics.training.kernels import run_tree
+from lmnet.dynamics.training.kernels import run_back, run_tree
 from lmnet.dynamics.tree_step import tree_matrix
 from lmnet.estimation.levenberg import Linearised
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.partitions import tree_sides
+
+_STEEPEST = 1e40
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,51 +90,80 @@ class SimulationError:
     def __init__(self, tree: Tree, course: Course, pole_limit: float = math.inf) -> None:
         """A step that puts a pole of the first local model beyond `pole_limit` is rejected."""
         self.tree, self.course, self.pole_limit = tree, course, pole_limit
-        self._trace = np.ones((len(tree.taps) + 2 * tree.n_local_models, len(course.rows) | 1))
-        self._work = np.zeros((3, len(tree.taps) + (len(tree.linear) + 1) * tree.n_local_models))
+        self.spent = 0.0  # Estimated seconds.
+        self._weights = course.seen * course.weights
+        self._work = np.zeros((6, len(tree.taps) + (len(tree.linear) + 1) * tree.n_local_models))
         self._sides = np.vstack([tree.shares[1:] > 0, tree.shares[1:] != 0]).astype(float)
         self._last: Array | None = None
+        self._run_seconds = 3e-5 + 1e-9 * len(course.rows) * (25 + 4 * len(tree.gates) + 0.15 * tree.size)
 
     def run(self, parameters: Array) -> bool:
         """Fills the course's tape, and returns whether the run stayed bounded."""
-        tree, course = self.tree, self.course
-        self._gates, self._local = tree.plain(parameters)
-        course.tape[course.start_cells] = parameters[tree.size :].reshape(len(course.spans), len(course.slots))
-        matrix, column = tree_matrix(self._gates, self._local), course.series.n_inputs
-        bounded = run_tree(matrix, tree.splits, course.back, course.spans, column, course.tape, self._trace, self._work)
-        self._last = parameters
-        return bool(bounded)
+        if parameters is not self._last:
+            tree, course = self.tree, self.course
+            self._gates, self._local = tree.plain(parameters)
+            course.tape[course.start_cells] = parameters[tree.size :].reshape(len(course.spans), len(course.slots))
+            wiring = tree.splits, course.back, course.spans, course.series.n_inputs, course.tape
+            self._arguments = tree_matrix(self._gates, self._local), *wiring, course.target, self._weights, self._work
+            self._loss, self._last = run_tree(*self._arguments), parameters
+            self.spent += self._run_seconds
+        return bool(self._loss < math.inf)
 
-    def visited(self) -> tuple[Array, Array]:
-        """The last run's v and validities, with a column for each step."""
-        trace = self._trace[:, np.flatnonzero(self.course.running)]
-        return trace[: 1 + len(self.tree.taps)], trace[-self.tree.n_local_models :]
+    def visited(self, most: int = 20_000) -> tuple[Indices, Array, Array]:
+        """At most so many rows of the last run, and its v and validities with a column for each."""
+        rows = np.flatnonzero(self.course.running)
+        rows = rows[:: -(-len(rows) // most)]
+        v = self.course.taps_at(rows)
+        return rows, v, self._validities(v)[1]
 
     def loss(self, parameters: Array) -> float:
         if not self.run(parameters) or (self.pole_limit < math.inf and self.pole_radius() > self.pole_limit):
             return math.inf
-        return self.course.loss()
+        return float(self._loss)
 
     def pole_radius(self) -> float:
         return pole_radius(self.tree.taps, self._local[0, :, 1:], self.course.series.n_inputs)
 
     def average_radius(self) -> float:
         """The slowest pole of the last run's average slopes."""
-        rows = np.flatnonzero(self.course.running)
         slopes = np.zeros(self.tree.linear[:, 1:].shape)
-        slopes[:, self.course.fed_taps] = self._derivatives(rows[:: -(-len(rows) // 1000)]).slopes.mean(axis=2)
+        slopes[:, self.course.fed_taps] = self._derivatives(self.visited(1000)[0]).slopes.mean(axis=2)
         return pole_radius(self.tree.taps, slopes, self.course.series.n_inputs)
 
-    def linearise(self, parameters: Array) -> Linearised:
-        if parameters is not self._last:
-            self.run(parameters)
-        return self.course.linearise(self._derivatives, self.tree.size)
+    def slope(self, parameters: Array) -> tuple[Array, float]:
+        """Jᵀe and the loss, by one run forwards and one backwards."""
+        tree, course, loss = self.tree, self.course, self.loss(parameters)
+        if loss == math.inf:
+            return np.zeros(len(parameters)), loss
+        gates, (regimes, width, size) = len(tree.gates), self._local.shape
+        by_tape, by_matrix = np.zeros(course.tape.shape), np.zeros((size, gates + width * regimes))
+        run_back(*self._arguments, course.fed_taps, by_tape, by_matrix.ravel())
+        self.spent += 2 * self._run_seconds
+        differences = tree.shares @ (by_matrix[:, gates:].T @ tree.regress.T).reshape(width, regimes, -1)
+        parts = differences, by_matrix[:, :gates].T @ tree.schedule.T, by_tape[course.start_cells]
+        gradient = np.concatenate(parts, axis=None)
+        # A chaotic run can be bounded while its derivatives are not.
+        return (gradient, loss) if np.abs(gradient).max() < _STEEPEST else (np.zeros(len(parameters)), math.inf)
 
-    def _derivatives(self, rows: slice | Indices) -> Derivatives:
-        tree, fed = self.tree, 1 + self.course.fed_taps
-        regimes, width, size = self._local.shape
-        v, gates, validity = (self._trace[part, rows] for part in np.s_[:size, size:-regimes, -regimes:])
-        steps = v.shape[1]
+    def linearise(self, parameters: Array) -> Linearised:
+        (gradient, loss), tree, course = self.slope(parameters), self.tree, self.course
+        if loss == math.inf:
+            return Linearised(np.eye(len(parameters)), gradient, self._loss)
+        each_row = 100 + tree.size * (0.4 + 0.1 * len(course.feedback) * course.width)
+        self.spent += 1e-9 * (2e5 + len(course.rows) * each_row + 0.3 * course.n_outputs * tree.size**3)
+        return Linearised(course.curvature(self._derivatives, tree.size, self._weights), gradient, loss)
+
+    def _validities(self, v: Array) -> tuple[Array, Array]:
+        """The gates' values, and the validities."""
+        gates = 0.5 + 0.5 * np.tanh(0.5 * self._gates @ v)
+        validity = np.ones((len(gates) + 1, v.shape[1]))
+        for k, old in enumerate(self.tree.splits.tolist()):
+            validity[old] -= np.multiply(validity[old], gates[k], out=validity[k + 1])
+        return gates, validity
+
+    def _derivatives(self, rows: Indices) -> Derivatives:
+        tree, fed, v = self.tree, 1 + self.course.fed_taps, self.course.taps_at(rows)
+        (regimes, width, size), steps, (gates, validity) = self._local.shape, len(rows), self._validities(v)
         blended = (self._local.reshape(-1, size) @ v).reshape(regimes, width, steps)
         blended *= validity[:, None]
         new_side, both_sides = (self._sides @ blended.reshape(regimes, -1)).reshape(2, regimes - 1, width, steps)
