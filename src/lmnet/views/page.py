@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from lmnet.views.chart import Chart
 from lmnet.views.text import label
@@ -22,12 +23,18 @@ def templates() -> Environment:
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.tests["chart"] = lambda block: isinstance(block, Chart)
     environment.filters["label"] = label
+    environment.filters["breakable"] = _breakable
     return environment
 
 
 def to_json(content: Any) -> str:
     """It can stand in a script element, whatever its text."""
     return json.dumps(content, default=_encoded, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+
+
+def _breakable(text: str) -> Markup:
+    """Escaped, and free to wrap after each underscore of a long name."""
+    return escape(text).replace("_", Markup("_<wbr>"))
 
 
 def _encoded(values: np.ndarray | np.generic) -> Any:

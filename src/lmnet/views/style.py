@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lmnet.network import Variable
-from lmnet.views.text import in_scene, label, plain, shortened, wrapped
+from lmnet.views.text import in_scene, label, plain, short_label, shortened, wrapped
 
 Spec = dict[str, Any]  # A Plotly trace, axis or layout. Plain dictionaries are many times quicker than its classes.
 
@@ -105,6 +105,11 @@ def axis(variable: Variable, **more: Any) -> Spec:
     return titled(label(variable), **_level_ticks(variable, lambda text: plain(shortened(text, 14))), **more)
 
 
+def side_axis(variable: Variable) -> Spec:
+    """For the upright axis of a low panel."""
+    return {"title": {"text": wrapped(short_label(variable, 40), 22)}}
+
+
 def logarithmic(series: list[Any]) -> Spec:
     """A logarithmic axis with ticks that read as numbers, if the values are positive and far enough apart."""
     values = np.concatenate(series) if series else np.zeros(0)
@@ -119,11 +124,11 @@ def logarithmic(series: list[Any]) -> Spec:
 
 def scene_axis(variable: Variable, **more: Any) -> Spec:
     ticks = _level_ticks(variable, lambda text: in_scene(text, 14))
-    return {"title": {"text": in_scene(label(variable))}, **ticks, **more}
+    return {"title": {"text": in_scene(short_label(variable, 24))}, **ticks, **more}
 
 
 def scene(x: Spec, y: Spec, z: Spec) -> Spec:
-    camera = {"eye": {"x": -1.2, "y": -1.62, "z": 0.92}, "center": {"x": -0.06, "y": 0.04, "z": -0.17}}
+    camera = {"eye": {"x": -1.2, "y": -1.62, "z": 0.92}, "center": {"x": -0.03, "y": 0.02, "z": -0.17}}
     shape = {"x": 1, "y": 1, "z": 0.75}
     layout = {"xaxis": x, "yaxis": y, "zaxis": z, "camera": camera, "aspectmode": "manual", "aspectratio": shape}
     return {"scene": layout, "margin": {"l": 0, "r": 0, "t": 0, "b": 0}}

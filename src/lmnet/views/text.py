@@ -13,6 +13,8 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "%": "&#37;",
 # Text in three dimensions has tags but no entities.
 _LOOKALIKES = str.maketrans({"<": "‹", ">": "›"})
 _TRAILING_UNIT = re.compile(r"\s*(\[[^\]]{1,12}\]|\([^)]{1,12}\))$")
+# Without a unit of its own, "speed [rpm]" has one. "x[3]", "y[t-1]" and "pressure (inlet)" have none.
+_UNIT_IN_NAME = re.compile(r"\S\s+\[(?![\d\s-]+\])([^\[\]]{1,12})\]$")
 
 
 def plain(text: str) -> str:
@@ -24,7 +26,7 @@ def wrapped(text: str, width: int = 34, lines: int = 2) -> str:
     return "<br>".join(map(plain, _lines(text, width, lines)))
 
 
-def in_scene(text: str, width: int = 26) -> str:
+def in_scene(text: str, width: int = 24) -> str:
     return shortened(text, width).translate(_LOOKALIKES)
 
 
@@ -44,13 +46,31 @@ def label(variable: Variable) -> str:
     return f"{variable.name} [{variable.unit}]"
 
 
-def name_of(variable: Variable) -> str:
+def short_label(variable: Variable, width: int) -> str:
+    """Shortened so that the end of the name and the unit both survive."""
+    if len(label(variable)) <= width:
+        return label(variable)
+    return in_unit(name_of(variable, max(width - len(in_unit("", variable)), 9)), variable)
+
+
+def unit_of(variable: Variable) -> str:
+    named = _UNIT_IN_NAME.search(variable.name)
+    return variable.unit or (named[1] if named else "")
+
+
+def name_of(variable: Variable, width: int = 120) -> str:
     """The name without its unit, for use in a sentence."""
-    return variable.name if label(variable) != variable.name or not variable.unit else _bare(variable.name)
+    holds_unit = unit_of(variable) and label(variable) == variable.name
+    return shortened(_bare(variable.name) if holds_unit else variable.name, width)
+
+
+def brief(variable: Variable) -> str:
+    """The name for use in a title."""
+    return name_of(variable, 36)
 
 
 def in_unit(text: str, variable: Variable) -> str:
-    return f"{text} [{variable.unit}]" if variable.unit else text
+    return f"{text} [{unit_of(variable)}]" if unit_of(variable) else text
 
 
 def number(value: Any, digits: int = 4) -> str:
@@ -70,11 +90,11 @@ def value_text(value: float, variable: Variable, digits: int = 4) -> str:
 
 def amount(value: float, variable: Variable, digits: int = 3) -> str:
     """A difference in the variable's unit."""
-    return f"{number(value, digits)} {variable.unit}".rstrip()
+    return f"{number(value, digits)} {unit_of(variable)}".rstrip()
 
 
 def setting(value: float, variable: Variable) -> str:
-    return f"{name_of(variable)} = {value_text(value, variable)} {variable.unit}".rstrip()
+    return f"{name_of(variable)} = {value_text(value, variable)} {unit_of(variable)}".rstrip()
 
 
 def counted(count: int, noun: str) -> str:

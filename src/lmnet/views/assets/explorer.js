@@ -24,6 +24,7 @@
     stale = true;
     if (busy) return;
     busy = true;
+    byId("blocks").ariaBusy = true;
     while (stale) {
       stale = false;
       try {
@@ -34,6 +35,7 @@
       }
     }
     busy = false;
+    byId("blocks").ariaBusy = false;
     document.dispatchEvent(new Event("lmnet-drawn"));
   }
 

@@ -12,7 +12,7 @@ from lmnet.network.arrays import Array
 from lmnet.views import style
 from lmnet.views.chart import Chart, Panel, panels
 from lmnet.views.dynamic.system import System
-from lmnet.views.text import amount, in_unit, joined, label, name_of, setting
+from lmnet.views.text import amount, in_unit, joined, label, name_of, setting, unit_of
 
 _LEVELS = {"from a low level": 0.1, "from the middle": 0.45, "from a high level": 0.8}
 _PATHS, _PATH_STEPS = 12, 300
@@ -74,7 +74,7 @@ def phase(system: System, point: Array) -> Chart:
         marker["line"] = {"color": "white" if rest.stable else style.RED, "width": 1.5}
         x, y = np.append(rest.y, 0.0)[:2, None]
         traces.append(style.dots(x, y, f"{'stable' if rest.stable else 'unstable'} steady state", marker))
-    rate = f"rate of {name_of(first)} [{first.unit or '1'}/{'s' if model.dt else 'sample'}]"
+    rate = f"rate of {name_of(first)} [{unit_of(first) or '1'}/{'s' if model.dt else 'sample'}]"
     layout = {"xaxis": style.axis(first), "yaxis": style.titled(label(model.outputs[1]) if model.outputs[1:] else rate)}
     caption = "Free runs from states that occurred in training" + f", held at {_place(system, point)}" * bool(
         len(point)

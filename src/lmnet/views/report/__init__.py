@@ -40,7 +40,7 @@ def report(result: Any, path: str | os.PathLike[str], *, title: str | None = Non
     else:
         document = static_document(result)
     notes = [notes] if isinstance(notes, str) else notes
-    document = replace(document, findings=list(dict.fromkeys([*notes, *document.findings])))
+    document = replace(document, notes=list(dict.fromkeys([*notes, *result.data_notes])))
     charts = [block.spec() for section in document.sections for block in section.blocks if isinstance(block, Chart)]
     origin = " · ".join(filter(None, [title, datetime.date.today().isoformat(), f"lmnet {lmnet.__version__}"]))
     page = templates().get_template("report.html")

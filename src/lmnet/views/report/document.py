@@ -9,7 +9,7 @@ from lmnet.errors import DivergenceError, UnsuitableError
 from lmnet.estimators.result import Result
 from lmnet.network import Variable
 from lmnet.views.chart import Block, Table
-from lmnet.views.text import joined, value_text
+from lmnet.views.text import joined, name_of, unit_of, value_text
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,10 @@ class Document:
     expectation: list[str]
     tiles: dict[str, str]
     findings: list[str]
-    all_clear: str  # What was looked for, said if there are no findings.
+    checks: str  # What was looked for, said if there are no findings.
     sections: list[Section] = field(default_factory=list)
     by_output: Table | None = None
+    notes: list[str] = field(default_factory=list)  # What reading and training had to say of the data.
 
 
 def possible(*makers: Callable[[], Block]) -> list[Block]:
@@ -56,9 +57,9 @@ def method_remarks(result: Result) -> list[str]:
 def variables_table(variables: Mapping[str, Sequence[Variable]]) -> Table:
     def extent(one: Variable) -> list[str]:
         ends = ["", ""] if one.levels else [value_text(one.low, one), value_text(one.high, one)]
-        return [one.unit or joined(list(one.levels), 8), ends[0], value_text(one.typical, one), ends[1]]
+        return [unit_of(one) or joined(list(one.levels), 8), ends[0], value_text(one.typical, one), ends[1]]
 
-    rows = [[one.name, role, *extent(one)] for role, some in variables.items() for one in some]
+    rows = [[name_of(one), role, *extent(one)] for role, some in variables.items() for one in some]
     coded = any(one.levels for some in variables.values() for one in some)
     headings = ["name", "role", "unit or levels" if coded else "unit", "from", "typical", "to"]
     caption = "The ranges of the training data. Beyond them the model extrapolates."
@@ -69,10 +70,5 @@ def percent(share: float | np.floating) -> str:
     """Never a round 100% or 0% for what is only near it."""
     if share > 0.9999 and share < 1 + 1e-9:
         return "over 99.99%"
-    return (
-        f"{share:.2%}"
-        if 0.99 < share < 1 or 0 < share < 0.01
-        else f"{share:.1%}"
-        if 0.9 < share < 1 or share < 0.1
-        else f"{share:.0%}"
-    )
+    margin = min(share, 1 - share)
+    return f"{share:.{2 if 0 < margin < 0.01 else 1 if 0 < margin < 0.1 else 0}%}"

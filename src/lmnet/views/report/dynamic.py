@@ -23,7 +23,7 @@ from lmnet.views.report.document import (
 )
 from lmnet.views.text import amount, counted, joined, label, name_of, number
 
-_ALL_CLEAR = "Nothing stands out. The checks cover gaps, inputs that hardly move or move together, and ranges."
+_CHECKS = "The checks cover gaps, inputs that hardly move or move together, and ranges."
 _SOURCES = {
     "test": "It was measured on test data that played no part in training or in the choice.",
     "validation": "It was measured on the validation data. That also chose the model, so it is a little hopeful.",
@@ -57,8 +57,8 @@ def dynamic_document(result: Result) -> Document:
         _recommendation(result, best, column),
         _expectation(best, errors, role),
         tiles,
-        [*result.data_notes, *_findings(result, best)],
-        _ALL_CLEAR,
+        list(_findings(result, best)),
+        _CHECKS,
         _sections(result, systems),
         by_output,
     )

@@ -10,9 +10,8 @@ from lmnet.views.report.document import percent
 from lmnet.views.subject import Subject
 from lmnet.views.text import amount, counted, joined, name_of
 
-ALL_CLEAR = (
-    "Nothing stands out. The checks cover missing values, repeated rows, outliers, drift, "
-    "and inputs that are constant or move together."
+CHECKS = (
+    "The checks cover missing values, repeated rows, outliers, drift, and inputs that are constant or move together."
 )
 _CHECKED_ROWS = 20_000
 _OUTLYING = 6  # Standard deviations.

@@ -16,7 +16,7 @@ from lmnet.views.report.document import (
     possible,
     variables_table,
 )
-from lmnet.views.report.findings import ALL_CLEAR, Sets, findings
+from lmnet.views.report.findings import CHECKS, Sets, findings
 from lmnet.views.static import coefficients, conditioning, errors, regimes, sections, sizes, surface, tree
 from lmnet.views.subject import Subject, subjects_of
 from lmnet.views.text import amount, counted, joined, label, name_of, number
@@ -55,8 +55,8 @@ def static_document(result: Result) -> Document:
         _recommendation(result, outputs[0]["training"]),
         _expectation(expected),
         tiles,
-        [*result.data_notes, *findings(outputs)],
-        ALL_CLEAR,
+        findings(outputs),
+        CHECKS,
         [
             *parts,
             Section("How it was chosen", _choice(result), method_remarks(result)),
@@ -156,7 +156,8 @@ def _sections(result: Result, sets: Sets, position: int) -> list[Section]:
     accuracy += [errors.residuals(unseen, most, against="predicted"), errors.worst_rows(best)]
     inside = _inside(result, best, position) if count <= _MOST_IN_FULL else []
     if count > 1:
-        return [Section(name_of(best.target), [*shape, *accuracy, *inside])]
+        growth = [sizes.sizes(comparing.methods(result, position))] * bool(inside)
+        return [Section(name_of(best.target), [*shape, *accuracy, *inside, *growth])]
     return [Section("The model", shape), Section("Accuracy", accuracy), Section("Inside the model", inside)]
 
 
@@ -171,13 +172,13 @@ def _inside(result: Result, best: Subject, position: int) -> list[Block]:
         lambda: tree.tree(one),
     )
     blocks = possible(*places) if split else []
-    blocks += [coefficients.coefficients(one), conditioning.singular_values(one)]
-    return [*blocks, sizes.sizes(comparing.methods(result, position))]
+    return [*blocks, coefficients.coefficients(one), conditioning.singular_values(one)]
 
 
 def _choice(result: Result) -> list[Block]:
     caption = "Errors are root mean squares, and parameters are counted by how much the data determines them."
     return [
         methods_table(result, caption),
+        *([sizes.sizes(comparing.methods(result))] if result.by_output is None else []),
         *possible(lambda: comparing.errors(result), lambda: comparing.folds(result)),
     ]

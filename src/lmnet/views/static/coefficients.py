@@ -1,13 +1,15 @@
 """What the local models are made of: coefficients, one local model in full, and the inputs' relevance."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from lmnet.analysis.local_models import in_user_units, local_model_table
+from lmnet.analysis.local_models import in_user_units, local_model_table, term_name
 from lmnet.analysis.regimes import regimes_of
 from lmnet.views import style
 from lmnet.views.chart import Chart, Table
 from lmnet.views.subject import Subject
-from lmnet.views.text import counted, label, name_of, number, plain, shortened, value_text, wrapped
+from lmnet.views.text import brief, counted, label, name_of, number, plain, shortened, value_text, wrapped
 
 _MOST_TERMS, _MOST_BARS = 40, 25
 _ROOM_FOR_NUMBERS = 14
@@ -15,10 +17,12 @@ _ROOM_FOR_NUMBERS = 14
 
 def coefficients(subject: Subject) -> Chart:
     table = local_model_table(subject.model)
-    values, names = table["coefficient"].to_numpy().T, list(table["coefficient"].columns)
+    values = table["coefficient"].to_numpy().T
     terms = in_user_units(
         subject.network.members[0], subject.inputs, regimes_of(subject.output, subject.inputs).centres
     )
+    named = [[replace(one, name=name_of(one, width)) for one in subject.inputs] for width in (44, 20)]
+    names = [term_name(term, named[len(term) > 1]).replace(" * ", " × ") for term in terms]
     spans = [1.0 if one.levels else one.high - one.low for one in subject.inputs]
     reach = np.array([np.prod([spans[column] for column, _ in term]) if term else 0.0 for term in terms])
     effects = values * (reach if reach.any() else 1 + reach)[:, None]
@@ -35,11 +39,11 @@ def coefficients(subject: Subject) -> Chart:
     ticks = {"tickvals": np.arange(len(kept)), "ticktext": [wrapped(names[term], 26) for term in kept]}
     layout = {
         "xaxis": style.titled("regime", **bare, dtick=-(-count // 25)),
-        "yaxis": {**ticks, **bare, "autorange": "reversed"},
+        "yaxis": {**ticks, **bare, "ticklabelstandoff": 6, "autorange": "reversed"},
         "height": 70 + 32 * len(kept),
     }
     caption = (
-        f"The local models of {subject.called}, in the units of the data. Orange raises {name_of(subject.target)} and "
+        f"The local models of {subject.called}, in the units of the data. Orange raises {brief(subject.target)} and "
         "blue lowers it; the stronger the colour, the more the term does over its inputs' ranges."
     )
     caption += f" These are the {len(kept)} strongest of {len(names)} terms." * (len(kept) < len(names))
@@ -85,6 +89,6 @@ def relevance(subject: Subject) -> Chart:
         "yaxis": {**ticks, "autorange": "reversed", "showgrid": False},
         "height": 70 + 32 * max(len(shown), 3),
     }
-    caption = f"How much the predicted {name_of(subject.target)} changes when one input alone changes."
+    caption = f"How much the predicted {brief(subject.target)} changes when one input alone changes."
     caption += f" These are the first {len(shown)} of {counted(len(shares), 'input')}." * (len(shown) < len(shares))
     return Chart("relevance", "Which inputs matter", caption, [bars], layout, wide=False)

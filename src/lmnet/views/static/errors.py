@@ -10,9 +10,10 @@ from lmnet.views import style, thinning, trust
 from lmnet.views.chart import Chart, Panel, Table, panels
 from lmnet.views.style import Spec
 from lmnet.views.subject import Column, Subject
-from lmnet.views.text import amount, counted, in_unit, label, name_of, number, value_text
+from lmnet.views.text import amount, brief, counted, in_unit, number, short_label, value_text
 
 MOST_DOTS = 3000
+_MARKED = 5
 _ROW = "row %{customdata}<br>"
 
 
@@ -43,7 +44,7 @@ def fit(subjects: Sequence[Subject], most: int = MOST_DOTS) -> Chart:
     caption += thinning.drawn_text(drawn, sum(len(one.data) for one in subjects))
     traces, layout = panels(parts, height=270 if len(parts) > 1 else 360)
     layout |= {"showlegend": True, "legend": {"itemsizing": "constant"}}
-    return Chart("fit", f"Measured against predicted {name_of(target)}", caption, traces, layout, wide=len(parts) > 1)
+    return Chart("fit", f"Measured against predicted {brief(target)}", caption, traces, layout, wide=len(parts) > 1)
 
 
 def residuals(
@@ -60,13 +61,18 @@ def residuals(
     traces = [style.dots(x, errors[shown], "residual", style.cloud(len(shown)), **hover)]
     if (expected := trust.expected_errors(subject.model, rows.X[shown])) is not None:
         traces[:0] = _envelopes(x, *expected)
+    worst = thinning.worst(errors, min(_MARKED, len(errors) // 10))
+    ring = {"color": style.RED, "size": 8, "symbol": "diamond", "line": {"color": "white", "width": 1}}
+    traces.append(
+        style.dots(place[worst], errors[worst], "largest", ring, **hover | {"customdata": rows.numbers[worst]})
+    )
     extent = style.padded(-size, size, 0.06)
     counts, edges = np.histogram(errors, int(np.clip(np.sqrt(len(errors)), 7, 40)) * 2 + 1, (extent[0], extent[1]))
     bars = {"type": "bar", "orientation": "h", "x": counts, "y": edges[1:] / 2 + edges[:-1] / 2, "xaxis": "x2"}
     traces.append(
         {**bars, "marker": {"color": style.GREY}, "showlegend": False, "hovertemplate": "%{x} rows<extra></extra>"}
     )
-    reach = size if expected is None else min(max(size, expected[1].max()), 1.6 * size)
+    reach = size if expected is None else max(size, min(expected[1].max(), 2 * size))
     layout: Spec = {
         "xaxis": {**across, "domain": [0, 0.84], "range": style.padded(x[0], x[-1], 0.01)},
         "xaxis2": style.titled("rows", domain=[0.87, 1], anchor="y", nticks=2, showticklabels=False, ticks=""),
@@ -83,6 +89,8 @@ def residuals(
         f"Over {counted(len(rows), 'row')}, the error is {amount(subject.error, target)} (root mean square), and the "
         f"largest is {amount(size, target)}.{thinning.drawn_text(len(shown), len(rows))}"
     )
+    if expected is not None and expected[1].max() > reach:
+        caption += f" The predicted worst error goes off the scale, up to {amount(expected[1].max(), target)}."
     caption += f" Left out for missing values: {counted(rows.left_out, 'row')}." * bool(rows.left_out)
     title = f"Residuals{f' on the {rows.role} rows' * bool(rows.role)}, {words}"
     return Chart("residuals", title, caption, traces, layout)
@@ -117,7 +125,7 @@ def operating_space(subject: Subject, free: Sequence[int], stretch: Sequence[flo
     return Chart("operating-space", "Where they lie in the operating space", caption, traces, layout, wide=False)
 
 
-def worst_rows(subject: Subject, count: int = 5) -> Table:
+def worst_rows(subject: Subject, count: int = _MARKED) -> Table:
     rows, target, columns = subject.data, subject.target, sorted(subject.ranked()[:5])
     lines = [
         [
@@ -130,7 +138,7 @@ def worst_rows(subject: Subject, count: int = 5) -> Table:
         for row in thinning.worst(subject.residuals, count)
     ]
     headings = ["data row", *(in_unit(word, target) for word in ("measured", "predicted", "residual"))]
-    headings += [label(subject.inputs[column]) for column in columns]
+    headings += [short_label(subject.inputs[column], 32) for column in columns]
     title = f"The {rows.role} rows that the model misses most".replace("  ", " ")
     caption = "Rows are counted from 1, below the header."
     return Table("worst", title, caption, headings, lines, text_columns=0)
@@ -143,16 +151,20 @@ def _place(subject: Subject, against: Column) -> tuple[Array, Spec, str]:
         return subject.predictions, style.titled(in_unit("predicted", subject.target)), "against the prediction"
     column = position_of(against, subject.inputs, "against")
     variable = subject.inputs[column]
-    return subject.data.X[:, column], style.axis(variable), f"against {name_of(variable)}"
+    return subject.data.X[:, column], style.axis(variable), f"against {brief(variable)}"
 
 
 def _envelopes(x: Array, mean: Array, worst: Array) -> list[Spec]:
     """Bands around zero. In shuffled rows they would be a blur, so a stretch of rows shows its mean and its worst."""
-    firsts = np.unique(np.linspace(0, len(x), 100, endpoint=False).astype(int))
+    restless = np.abs(np.diff(worst)).sum() > 12 * np.ptp(worst)
+    firsts = np.unique(np.linspace(0, len(x), 20 if restless else 100, endpoint=False).astype(int))
     lengths = np.diff(firsts, append=len(x))
     at = np.repeat(np.concatenate([x[:1], x[firsts[1:]] / 2 + x[firsts[1:] - 1] / 2, x[-1:]]), 2)[1:-1]
     mean, worst = np.repeat([np.add.reduceat(mean, firsts) / lengths, np.maximum.reduceat(worst, firsts)], 2, axis=1)
+    limits = np.concatenate([at, at[-1:], at]), np.concatenate([worst, [np.nan], -worst])
     return [
-        style.band(at, -worst, worst, "predicted worst error", style.faint(style.ORANGE, 0.2)),
-        style.band(at, -mean, mean, "predicted mean error", style.faint(style.BLUE, 0.3)),
+        style.line(
+            limits[0], limits[1], "predicted worst error", {"color": style.ORANGE, "width": 1.2}, hoverinfo="skip"
+        ),
+        style.band(at, -mean, mean, "predicted mean error", style.faint(style.BLUE, 0.25)),
     ]

@@ -9,10 +9,11 @@ from lmnet.errors import UnsuitableError
 from lmnet.network.arrays import Array, Indices
 from lmnet.views import style
 from lmnet.views.chart import Chart
+from lmnet.views.static import meshes
 from lmnet.views.static.grids import fixed_text, grid, steps
 from lmnet.views.style import Spec
 from lmnet.views.subject import Subject
-from lmnet.views.text import counted, name_of
+from lmnet.views.text import brief, counted
 
 _PIXELS = 121
 _MOST_ELLIPSOIDS = 60
@@ -32,13 +33,9 @@ def scheduling(subject: Subject) -> Array:
 def partition(subject: Subject, point: Array, free: Sequence[int], chosen: int | None = None) -> Chart:
     count = subject.network.n_local_models
     traces, layout, shown, legend = (_curves if len(free) == 1 else _areas)(subject, point, free, chosen)
-    share = (
-        f"The {counted(count, 'regime')} of {subject.called}"
-        + f", of which this slice meets {shown}" * (shown < count)
-        + "."
-    )
-    caption = f"{share} {legend} {fixed_text(subject, point, free)}"
-    title = f"Regimes over {' and '.join(name_of(subject.inputs[column]) for column in free)}"
+    share = f"The {counted(count, 'regime')} of {subject.called}" + f", of which {shown} show here" * (shown < count)
+    caption = f"{share}. {legend} {fixed_text(subject, point, free)}"
+    title = f"Regimes over {' and '.join(brief(subject.inputs[column]) for column in free)}"
     return Chart("partition", title, caption.strip(), traces, layout, wide=len(free) == 1)
 
 
@@ -49,25 +46,20 @@ def ellipsoids(subject: Subject, free: Sequence[int]) -> Chart:
     largest = np.sort(np.argsort(-regimes.shares)[:_MOST_ELLIPSOIDS])
     turn, tilt = np.meshgrid(np.linspace(0, 2 * np.pi, 17), np.linspace(0, np.pi, 11))
     sphere = np.stack([np.cos(turn) * np.sin(tilt), np.sin(turn) * np.sin(tilt), np.cos(tilt)]).reshape(3, -1)
-    corner = (17 * np.arange(10)[:, None] + np.arange(16)).ravel()
-    faces = np.hstack([[corner, corner + 17, corner + 1], [corner + 1, corner + 17, corner + 18]])
+    faces = meshes.grid_faces(*turn.shape)[::-1]
     centres, spreads = regimes.centres[largest][:, free], regimes.spreads[largest][:, free]
     nodes = np.hstack(
         [centre[:, None] + spread[:, None] * sphere for centre, spread in zip(centres, spreads, strict=True)]
     )
     every_face = np.hstack([faces + index * sphere.shape[1] for index in range(len(largest))])
     slots = len(style.REGIME_COLOURS)
-    mesh = {
-        "type": "mesh3d",
-        **dict(zip("xyzijk", [*nodes, *every_face], strict=True)),
-        "opacity": 0.4,
-        "lighting": {"ambient": 0.8, "diffuse": 0.5},
-    }
+    mesh = meshes.trace(nodes, every_face, opacity=0.4, lighting={"ambient": 0.8, "diffuse": 0.5})
     mesh |= {"intensity": np.repeat(largest % slots, sphere.shape[1]), "cmin": 0, "cmax": slots - 1, "showscale": False}
     mesh |= {"colorscale": [[slot / (slots - 1), shade] for slot, shade in enumerate(style.REGIME_COLOURS)]}
     mesh |= {"customdata": np.repeat(largest, sphere.shape[1]), "hovertemplate": _HOVER}
     numbers = {"type": "scatter3d", "mode": "text", **dict(zip("xyz", centres.T, strict=True))}
-    numbers |= {"text": [str(regime) for regime in largest], "textposition": "middle center", "hoverinfo": "skip"}
+    numbers |= {"text": [str(regime) for regime in largest], "textposition": "top center", "hoverinfo": "skip"}
+    numbers["z"] = centres[:, 2] + spreads[:, 2]  # Within an ellipsoid, its number would be lost.
     variables = [subject.inputs[column] for column in free]
     axes = [style.scene_axis(one, range=style.padded(one.low, one.high)) for one in variables]
     caption = "Each ellipsoid reaches one standard deviation of its regime's data from their centre."
@@ -94,9 +86,8 @@ def _curves(
     middles = np.clip(peaks, *np.quantile(x, [0.015, 0.985]))
     traces.append(_numbers(middles, validity[:, present].max(axis=0) + 0.06, present, chosen))
     layout = {"xaxis": style.axis(variable, range=[x[0], x[-1]]), "yaxis": style.titled("validity", range=[0, 1.13])}
-    leading = len(set(validity.argmax(axis=1).tolist()))
     legend = "A validity is the weight of that regime's local model."
-    return traces, {**layout, "height": 300, "showlegend": False}, leading, legend
+    return traces, {**layout, "height": 300, "showlegend": False}, len(present), legend
 
 
 def _areas(

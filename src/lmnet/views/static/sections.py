@@ -11,7 +11,7 @@ from lmnet.views.chart import Chart, Panel, panels
 from lmnet.views.static.grids import fixed_text, grid, shifted_data, steady_range, steps
 from lmnet.views.style import Spec
 from lmnet.views.subject import Subject
-from lmnet.views.text import name_of
+from lmnet.views.text import brief
 from lmnet.views.thinning import drawn_text
 
 MOST_SECTIONS = 12
@@ -36,7 +36,7 @@ def sections(
     marker = {"color": style.INK, "size": 8, "line": {"color": "white", "width": 1.5}}
     for index, (column, part) in enumerate(zip(shown, parts, strict=True)):
         part.traces.append(style.dots(point[[column]], here, "operating point", marker))
-        part.y.update({"matches": "y"} if index else style.axis(main.target), range=extent, nticks=6)
+        part.y.update({"matches": "y"} if index else style.side_axis(main.target), range=extent, nticks=6)
         part.x.update(nticks=5)
     rest = f" These are the {len(shown)} most relevant of {len(ranked)} inputs." * (
         columns is None and len(shown) < len(ranked)
@@ -44,7 +44,7 @@ def sections(
     caption = f"One input moves and the others stay. {fixed_text(main, point)}{rest}"
     traces, layout = panels(parts, columns=3 if len(parts) in (3, 5, 6, 9) else 4, between=55)
     layout["meta"]["steady"] = steady
-    return Chart("sections", f"{name_of(main.target)} along each input", caption, traces, layout)
+    return Chart("sections", f"{brief(main.target)} along each input", caption, traces, layout)
 
 
 def curve(subjects: Sequence[Subject], point: Array, column: int, coverage: float = 0.9) -> Chart:
@@ -58,7 +58,7 @@ def curve(subjects: Sequence[Subject], point: Array, column: int, coverage: floa
         caption += drawn_text(len(y), len(main.rows), "")
     part.y.update(style.axis(main.target), range=extent)
     traces, layout = panels([part], height=310)
-    title = f"{name_of(main.target)} against {name_of(main.inputs[column])}"
+    title = f"{brief(main.target)} against {brief(main.inputs[column])}"
     return Chart("model", title, caption.strip(), traces, layout)
 
 

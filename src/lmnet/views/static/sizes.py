@@ -12,7 +12,7 @@ from lmnet.views.style import Spec
 from lmnet.views.subject import Subject
 from lmnet.views.text import counted, in_unit, plain, wrapped
 
-_SPELLINGS = {"aicc": "AICc", "bic": "BIC", "aic": "AIC", "gcv": "GCV"}
+_SPELLINGS = {"aicc": "AICc", "bic": "BIC", "aic": "AIC", "gcv": "GCV", "evidence": "− log evidence"}
 
 
 def sizes(subjects: Sequence[Subject]) -> Chart:
@@ -46,6 +46,9 @@ def sizes(subjects: Sequence[Subject]) -> Chart:
             scaled = style.logarithmic([one["y"] for one in traces]) if heading in (training, validation) else {}
             parts.append(Panel(traces, x_axis, style.titled(heading, **scaled)))
     caption = "Each line is one method as it grew, and its mark is the size chosen. Lower is better."
+    caption += " Criteria are those of the scaled output, so only their differences count." * (len(groups) > 2)
+    if any(len(one.output.growths[0].discounted) for one in subjects):
+        caption += " Rows that a method took for faulty do not count in its training error."
     traces, layout = panels(parts, height=280, columns=2 if len(parts) == 4 else 3)
     return Chart("sizes", "Error and criterion against size", caption, traces, layout)
 

@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import binary_dilation
 
 from lmnet.network.arrays import Array
 from lmnet.views import style, trust
 from lmnet.views.chart import Chart
+from lmnet.views.static import meshes
 from lmnet.views.static.grids import fixed_text, grid, shifted_data, steady_range, steps
 from lmnet.views.style import Spec
 from lmnet.views.subject import Subject
-from lmnet.views.text import in_scene, in_unit, label, name_of, plain, wrapped
+from lmnet.views.text import brief, in_unit, label, plain, wrapped
 from lmnet.views.thinning import drawn_text
 
 _STEPS = 41
 _HEIGHT = 470
+_OUTSIDE, _VEIL = "outside the training data", "#d0d5db"
+_LIFT = 0.004  # Of the grey cover over the surface, as a share of the height.
 _LIGHT = {"ambient": 0.85, "diffuse": 0.35, "specular": 0.05, "roughness": 0.9}
 
 
@@ -27,25 +29,37 @@ class _Sheet(NamedTuple):
     z: Array  # (y, x)
     score: Array  # Of extrapolation.
 
+    @property
+    def known_range(self) -> tuple[float, float]:
+        """Colours are spent on the part within the data, where extrapolation cannot drown them."""
+        inside = self.score <= 1
+        values = self.z[inside] if inside.mean() > 0.1 else self.z
+        low, high = style.padded(values.min(), values.max(), 0.001)
+        return low, high
+
 
 def surface(subjects: Sequence[Subject], point: Array, free: Sequence[int], steady: bool = False) -> Chart:
     """The first subject in colour, and any others as meshes. `steady` is for sliders: quick, and on a fixed scale."""
     main, sheet = subjects[0], _sheet(subjects[0], point, free)
     across, along = (main.inputs[column] for column in free)
-    inside = sheet.score <= 1
     names = [plain(label(one)) for one in (across, along, main.target)]
     hover = "<br>".join(f"{name}: %{{{letter}:.5~g}}" for name, letter in zip(names, "xyz", strict=True))
-    shared = {"type": "surface", "x": sheet.x, "y": sheet.y, "showscale": False, "lighting": _LIGHT}
-    shared |= {"hovertemplate": f"{hover}<extra></extra>", "contours": {one: {"highlight": False} for one in "xyz"}}
-    traces: list[Spec] = []
-    if inside.any():
-        known = np.where(inside, sheet.z, np.nan)
-        traces.append({**shared, "z": known, "colorscale": style.SEQUENTIAL, "name": plain(main.name)})
-    if not inside.all():
-        # One step more, so that the two parts meet.
-        beyond = np.where(binary_dilation(~inside, np.ones((3, 3), bool)), sheet.z, np.nan)
-        grey = {"colorscale": [[0, "#c5ccd3"], [1, "#c5ccd3"]], "showlegend": True}
-        traces.append({**shared, **grey, "z": beyond, "name": "outside the training data"})
+    low, high = sheet.known_range
+    look = {"showscale": False, "lighting": _LIGHT, "hovertemplate": f"{hover}<extra></extra>"}
+    colours = {"colorscale": style.SEQUENTIAL, "cmin": low, "cmax": high, "name": plain(main.name)}
+    nodes = np.stack([*np.meshgrid(sheet.x, sheet.y), sheet.z]).reshape(3, -1)
+    faces = meshes.grid_faces(*sheet.z.shape)
+    if steady:  # Plotly resamples a surface to nine times the cells, and takes that much longer to draw it.
+        shape = meshes.trace(nodes, faces, intensity=nodes[2])
+    else:
+        plain_hover = {one: {"highlight": False} for one in "xyz"}
+        shape = {"type": "surface", "x": sheet.x, "y": sheet.y, "z": sheet.z, "contours": plain_hover}
+    traces = [{**shape, **look, **colours}]
+    if (sheet.score > 1).any():
+        nodes, faces = meshes.clipped(nodes, faces, sheet.score.ravel() - 1)
+        nodes[2] += _LIFT * max(np.ptp(sheet.z), main.target.high - main.target.low)
+        veil = {"color": _VEIL, "lighting": _LIGHT, "hoverinfo": "skip", "showlegend": True}
+        traces.append(meshes.trace(nodes, faces, name=_OUTSIDE, **veil))
     traces += [_mesh(sheet, other, index) for index, other in enumerate(subjects[1:], 1)]
     caption = fixed_text(main, point, free)
     if main.rows is not None:
@@ -55,10 +69,9 @@ def surface(subjects: Sequence[Subject], point: Array, free: Sequence[int], stea
         position = {"x": X[:, free[0]], "y": X[:, free[1]], "z": y, "hoverinfo": "skip", "showlegend": True}
         traces.append({"type": "scatter3d", "mode": "markers", **position, "marker": marker, "name": name})
         caption += drawn_text(len(y), len(main.rows), "")
-    height: Spec = {"title": {"text": in_scene(label(main.target))}}
+    height: Spec = style.scene_axis(main.target)
     if steady:
         height["range"] = steady_range(main.target, sheet.z.min(), sheet.z.max())
-        traces = [_as_triangles(trace) if trace["type"] == "surface" else trace for trace in traces]
     layout = {**style.scene(style.scene_axis(across), style.scene_axis(along), height), "height": _HEIGHT}
     return Chart("model", _title(main, free), caption.strip(), traces, layout, wide=False)
 
@@ -67,16 +80,22 @@ def contour_map(subject: Subject, point: Array, free: Sequence[int], minus: Subj
     """With `minus`, the difference between the two."""
     sheet = _sheet(subject, point, free)
     across, along = (subject.inputs[column] for column in free)
-    z, name, title, colours = (
-        sheet.z,
-        label(subject.target),
-        f"Map of {_title(subject, free)}",
-        {"colorscale": style.SEQUENTIAL},
-    )
+    z, name, title = sheet.z, label(subject.target), f"Map of {_title(subject, free)}"
+    low, high = sheet.known_range
+    colours: Spec = {"colorscale": style.SEQUENTIAL, "zmin": low, "zmax": high}
     if minus is not None:
         z, name = z - minus.predict(sheet.rows).reshape(z.shape), in_unit("difference", subject.target)
-        title, colours = f"{subject.name} minus {minus.name}", {"colorscale": style.DIVERGING, "zmid": 0}  # type: ignore[dict-item]
-    bar = {"title": {"text": wrapped(name, 40), "side": "right"}, "thickness": 12, "outlinewidth": 0, "nticks": 7}
+        size = max(map(abs, sheet._replace(z=z).known_range))
+        title, colours = (
+            f"{subject.name} minus {minus.name}",
+            {"colorscale": style.DIVERGING, "zmin": -size, "zmax": size},
+        )
+    bar = {
+        "title": {"text": wrapped(name, 40), "side": "right", "font": {"size": 12}},
+        "thickness": 12,
+        "outlinewidth": 0,
+        "nticks": 7,
+    }
     hover = f"{plain(label(across))}: %{{x}}<br>{plain(label(along))}: %{{y}}<br>{plain(name)}: %{{z:.5~g}}"
     position = {"type": "contour", "x": sheet.x, "y": sheet.y}
     lines = {"ncontours": 14, "line": {"width": 0.5, "color": "rgba(255,255,255,0.5)"}}
@@ -84,10 +103,9 @@ def contour_map(subject: Subject, point: Array, free: Sequence[int], minus: Subj
     traces = [{**position, **lines, **colouring, "z": z, "hovertemplate": f"{hover}<extra></extra>"}]
     if (sheet.score > 1).any():
         veil = {"fillcolor": "rgba(228,231,235,0.72)", "line": {"width": 1, "color": style.GREY}, "hoverinfo": "skip"}
-        limit = {"contours": {"type": "constraint", "operation": "<=", "value": 1}, "showlegend": True}
-        traces.append(
-            {**position, **veil, **limit, "z": np.minimum(sheet.score, 3), "name": "outside the training data"}
-        )
+        limit = {"contours": {"type": "constraint", "operation": "<=", "value": 1}, "showlegend": False}
+        traces.append({**position, **veil, **limit, "z": np.minimum(sheet.score, 3), "name": "extrapolation"})
+        traces.append(style.dots([None], [None], _OUTSIDE, {"color": _VEIL, "symbol": "square", "size": 13}))
     marker = {"color": "white", "size": 10, "line": {"color": style.INK, "width": 2}}
     traces.append(style.dots(point[[free[0]]], point[[free[1]]], "operating point", marker, cliponaxis=False))
     layout = {
@@ -115,17 +133,5 @@ def _mesh(sheet: _Sheet, subject: Subject, index: int) -> Spec:
     return {"type": "scatter3d", "mode": "lines", **position, **look, "name": plain(subject.name)}
 
 
-def _as_triangles(trace: Spec) -> Spec:
-    """Plotly resamples a surface to nine times the cells, and takes that much longer to draw it."""
-    z, width = trace["z"].ravel(), len(trace["x"])
-    corner = np.arange(len(z)).reshape(-1, width)[:-1, :-1].ravel()
-    corner = corner[~np.isnan(z[corner] + z[corner + 1] + z[corner + width] + z[corner + width + 1])]
-    faces = np.hstack([[corner, corner + 1, corner + width], [corner + 1, corner + width + 1, corner + width]])
-    x, y = (values.ravel() for values in np.meshgrid(trace["x"], trace["y"]))
-    z = np.nan_to_num(z, nan=np.nanmean(z))
-    kept = {key: value for key, value in trace.items() if key != "contours"}
-    return {**kept, **dict(zip("xyzijk", [x, y, z, *faces], strict=True)), "type": "mesh3d", "intensity": z}
-
-
 def _title(subject: Subject, free: Sequence[int]) -> str:
-    return f"{name_of(subject.target)} over {' and '.join(name_of(subject.inputs[column]) for column in free)}"
+    return f"{brief(subject.target)} over {' and '.join(brief(subject.inputs[column]) for column in free)}"

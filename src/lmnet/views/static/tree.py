@@ -14,7 +14,7 @@ from lmnet.views.chart import Chart
 from lmnet.views.static.grids import grid, steps
 from lmnet.views.style import Spec
 from lmnet.views.subject import Subject
-from lmnet.views.text import joined, name_of, plain, shortened, value_text
+from lmnet.views.text import joined, name_of, plain, shortened, unit_of, value_text
 
 _ROW_HEIGHT = 28
 
@@ -35,7 +35,7 @@ def tree(subject: Subject, chosen: int | None = None) -> Chart:
         edges += [(x0, y0), (x, y0), (x, y1), (x1, y1), (np.nan, np.nan)]
     at = np.array([nodes[gate] for gate in range(len(splits))])
     depth = -at[:, 0].min()
-    marker = {"size": 21, "color": [style.faint(style.regime_colour(regime), 0.75) for regime in order]}
+    marker = {"size": 21, "color": [style.faint(style.regime_colour(regime), 0.55) for regime in order]}
     marker["line"] = {"color": style.INK, "width": [2.5 * (regime == chosen) for regime in order]}
     leaves = {"mode": "markers+text", "text": [str(regime) for regime in order], "customdata": order}
     gates: Spec = {"mode": "markers+text", "text": [plain(cut[0]) for cut in cuts], "textposition": "middle right"}
@@ -103,10 +103,10 @@ def _cut(subject: Subject, regimes: Regimes, side: Array, normal: Array) -> tupl
     if pulls[main] < 0.9 or inputs[main].levels:
         shares = [f"{name} ({pull:.0%})" for name, pull in zip(names, pulls[ranked], strict=True) if pull >= 0.05]
         leading = names[: 1 + int(len(names) > 1 and pulls[ranked[1]] >= 0.15)]
-        return ", ".join(shortened(name, 24 // len(leading)) for name in leading), f"By {joined(shares)}", rises
+        return ", ".join(shortened(name, 26 // len(leading)) for name in leading), f"By {joined(shares)}", rises
     x = steps(inputs[main], 513)
     validity = subject.network.validity(grid(inputs, centre, {main: x}))
     imbalance = np.abs(validity @ side) / np.maximum(validity @ np.abs(side), 1e-300)
     near = (np.abs(x - centre[main]) <= 2 * reach[main]) | (np.arange(len(x)) == np.abs(x - centre[main]).argmin())
     place = value_text(x[near][imbalance[near].argmin()], inputs[main], 3)
-    return f"{shortened(names[0], 16)} {place}", f"At {names[0]} ≈ {place} {inputs[main].unit}", rises
+    return f"{shortened(names[0], 16)} < {place}", f"At {names[0]} ≈ {place} {unit_of(inputs[main])}", rises
