@@ -33,7 +33,7 @@ class Curves:
         count = min(max(4, min(len(feature) // 8, 32), len(feature) // _ROWS_PER_KNOT), _MOST_KNOTS)
         picks = np.searchsorted(np.cumsum(mass), np.arange(1, count) / count + 1e-9).clip(0, len(values) - 1)
         knots = values if len(values) <= count else values[np.unique([0, *picks, len(values) - 1])]
-        knots = knots[np.diff(knots, append=np.inf) > 1e-6 * (knots[-1] - knots[0])]
+        knots = _one_per_level(knots[np.diff(knots, append=np.inf) > 1e-6 * (knots[-1] - knots[0])])
         if len(knots) < 3:
             return cls(knots, np.zeros((0, 0)), np.zeros((4, 0), np.int64), np.zeros((4, 0)))
         splines, identity = _spline(knots, np.eye(len(knots) + 2)), np.eye(len(knots) + 2)
@@ -81,6 +81,19 @@ class Curves:
         pieces = np.stack([spline(origins, order).T / scale for order, scale in enumerate((1, 1, 2, 6))], axis=2)
         pieces[:, [0, -1], 2:] = pieces[_EXTRAPOLATING:, [0, -1], 1] = 0
         return pieces
+
+
+def _one_per_level(knots: Array) -> Array:
+    """A set point is measured with jitter. Two knots within it would let a spline swing far out between set points."""
+    jitter = 0.005 * (knots[-2] - knots[1]) if len(knots) > 3 else 0.0
+    while len(knots) > 2:
+        gaps = np.diff(knots)
+        beside = np.maximum(np.append(gaps[1:], 0), np.append(0, gaps[:-1]))
+        close = np.flatnonzero(gaps < np.minimum(0.05 * beside, jitter))
+        if not len(close):
+            break
+        knots = np.delete(knots, max(close[0], 1))
+    return knots
 
 
 def _basis(values: Array, knots: Array) -> tuple[Indices, Array]:
