@@ -1,23 +1,10 @@
-import subprocess
-
 import numpy as np
 import pytest
 from export_cases import assert_same, dynamic_cases, inputs_and_run, points, scores, static_cases
-from scipy.io import loadmat, savemat
+from export_runtimes import octave
 
 import lmnet
 from lmnet.errors import DataError
-
-
-def octave(folder, script, **arrays):
-    """Runs the script with Octave's own extensions of the language counting as errors."""
-    savemat(folder / "in.mat", arrays)
-    script = f"load in.mat; warning('error', 'Octave:language-extension'); {script}; save -v7 out.mat"
-    # Octave counts implicit expansion as an extension, though MATLAB has it too, so only parsing is strict.
-    names = "".join(f"nargin('{path.stem}');" for path in folder.glob("*.m"))
-    script = script.replace("extension'); ", f"extension'); {names} warning('off', 'Octave:language-extension'); ")
-    subprocess.run(["octave-cli", "--norc", "--no-history", "--quiet", "--eval", script], cwd=folder, check=True)
-    return loadmat(folder / "out.mat")
 
 
 def test_static_models(tmp_path):

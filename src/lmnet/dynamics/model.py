@@ -101,11 +101,11 @@ class DynamicModel:
 
     @cached_property
     def reads(self) -> Indices:
-        return self._positions(*self.taps.T)
+        return self.positions(*self.taps.T)
 
     @cached_property
     def shifts(self) -> Indices:
-        return self._positions(self.slots[:, 0], self.slots[:, 1] - 1)
+        return self.positions(self.slots[:, 0], self.slots[:, 1] - 1)
 
     @cached_property
     def fed_back(self) -> Indices:
@@ -132,7 +132,7 @@ class DynamicModel:
         lags = pairs[:, 1] - hidden
         return [f"{names[signal]}[t{-lag or ''}]" for signal, lag in zip(pairs[:, 0], lags, strict=True)]
 
-    def _positions(self, signal: Indices, lag: Indices) -> Indices:
+    def positions(self, signal: Indices, lag: Indices) -> Indices:
         """Where delayed signals stand in `concatenate([state, present signals])`."""
         return np.where(lag == 0, self.n_states + signal, (np.cumsum(self.depths) - self.depths)[signal] + lag - 1)
 

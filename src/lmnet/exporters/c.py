@@ -37,13 +37,15 @@ def header(program: Program, prefix: str, notes: Sequence[str] = ()) -> str:
     lines += [f"typedef {'float' if program.single else 'double'} {prefix}_real;", ""]
     lines += [f"#define {upper}_N_INPUTS {len(program.inputs)}", f"#define {upper}_N_OUTPUTS {len(program.outputs)}"]
     if dynamics is not None:
-        lines.append(f"#define {upper}_N_STATES {len(dynamics.state)}")
+        lines.append(f"#define {upper}_N_STATES {len(dynamics.names)}")
         if dynamics.dt is not None:
             lines.append(f"#define {upper}_DT {literal(dynamics.dt, program.single)} /* seconds a step */")
     lines += _positions(f"{upper}_IN", program.inputs) + _positions(f"{upper}_OUT", program.outputs)
     if dynamics is not None:
         held = "deviations from typical values; set them with init_from" if dynamics.origin.any() else "past signals"
         size = f"{upper}_N_STATES" if len(dynamics.state) else "1"
+        if dynamics.remembered:
+            size, held = f"{size} + {len(dynamics.remembered)}", f"{held}, then the last outputs for the score"
         lines += ["", "typedef struct {", f"    {prefix}_real values[{size}]; {comment(held)}", f"}} {prefix}_state;"]
     for note, signature in _interface(program, prefix).values():
         lines += ["", comment(note), f"{signature};"]
@@ -92,7 +94,8 @@ def _interface(program: Program, prefix: str) -> dict[str, tuple[str, str]]:
         }
         x = f"const {state}, {x}"
     if program.score is not None:
-        functions["score"] = ("Above 1 outside the training data.", f"{real} {prefix}_extrapolation({x})")
+        note = "Above 1 outside the training data." + " Call it before that step." * (program.dynamics is not None)
+        functions["score"] = (note, f"{real} {prefix}_extrapolation({x})")
     return functions
 
 
@@ -126,7 +129,7 @@ def _function(signature: str, program: Program, results: dict[str, Value], failu
 
 
 def _starts(dynamics: Dynamics, signatures: dict[str, str], prefix: str, single: bool) -> list[str]:
-    size = len(dynamics.state)
+    size = len(dynamics.names)
     every = f"for (int i = 0; i < {size}; i++)"
     init, init_from = ["state->values[0] = 0;"], ["(void)values;", "state->values[0] = 0;"]
     if size:
@@ -139,6 +142,9 @@ def _starts(dynamics: Dynamics, signatures: dict[str, str], prefix: str, single:
     if size and single:
         init_from = array("double", "origin", [literal(value, False) for value in dynamics.origin])
         init_from.append(f"{every} state->values[i] = (real)(values[i] - origin[i]);")
+    if dynamics.remembered:
+        forget = f"for (int i = {size}; i < {len(dynamics.state)}; i++) state->values[i] = 0;"
+        init, init_from = init if size else [forget], [*init_from, forget]
     return ["", signatures["init"], *_block(init), "", signatures["init_from"], *_block(init_from)]
 
 

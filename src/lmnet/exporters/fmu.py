@@ -66,7 +66,7 @@ def _settings(program: Program, name: str, guid: str) -> str:
     results = [0.0] * (len(program.outputs) + (program.score is not None))
     starts = [*(variable.typical for variable in program.inputs), *results, *(dynamics.initial if dynamics else ())]
     macros: dict[str, object] = {"FMI2_FUNCTION_PREFIX": f"{name}_", "FMU_GUID": f'"{guid}"'}
-    macros |= {"FMU_HAS_SCORE": int(program.score is not None), "FMU_N_STATES": len(dynamics.state) if dynamics else 0}
+    macros |= {"FMU_HAS_SCORE": int(program.score is not None), "FMU_N_STATES": len(dynamics.names) if dynamics else 0}
     if dynamics:
         macros |= {"FMU_DT": decimal(dynamics.dt or 1.0), "FMU_FEEDTHROUGH": int(dynamics.feedthrough)}
     macros["FMU_START_VALUES"] = " \\\n    ".join(wrapped(map(decimal, starts), 28))

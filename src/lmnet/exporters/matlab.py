@@ -69,7 +69,9 @@ def _help(program: Program, name: str) -> list[str]:
     if dynamics:
         lines.append(f"  A step is {'one sample' if dynamics.dt is None else f'{dynamics.dt:.15g} s'}.")
         lines.append("  Pass the state from one call to the next. Without it, the run starts from the exported one.")
-        lines += [f"  {k:4}  {one_line(entry)}" for k, entry in enumerate(dynamics.names, 1)]
+        if dynamics.remembered:
+            lines.append(f"  Its last {len(dynamics.remembered)} entries serve the score, and start at zero.")
+        lines += [f"  {k:4}  {one_line(entry)}" for k, entry in enumerate(dynamics.names + dynamics.remembered, 1)]
         lines += ["  In a MATLAB Function block with that sample time:", "    persistent state"]
         lines.append(f"    if isempty(state), [~, state] = {name}(zeros(0, {len(program.x)})); end")
         lines.append(f"    [y, state] = {name}(u, state);")
@@ -83,8 +85,8 @@ def _main(program: Program, name: str) -> list[str]:
     lines += [f"    points = double({x}).';", "end"]
     results, arguments = ["y(k, :)"], ["points(k, :).'"]
     if dynamics:
-        count = len(dynamics.state)
-        lines += ["if nargin < 2", *indented(_matrix("state", dynamics.initial[:, None])), "end"]
+        count, initial = len(dynamics.state), dynamics.whole_initial
+        lines += ["if nargin < 2", *indented(_matrix("state", initial[:, None])), "end"]
         lines.append(f"assert(numel(state) == {count}, 'state must have {count} entries.');")
         lines.append("state = double(state(:));")
         results, arguments = [*results, "state"], [*arguments, "state"]

@@ -50,7 +50,8 @@ def _metadata(program: Program) -> dict[str, Any]:
         "levels": {variable.name: variable.levels for variable in variables if variable.levels},
     }
     if dynamics := program.dynamics:
-        entries |= {"states": dynamics.names, "initial_state": dynamics.initial.tolist(), "dt": dynamics.dt}
+        names = dynamics.names + dynamics.remembered
+        entries |= {"states": names, "initial_state": dynamics.whole_initial.tolist(), "dt": dynamics.dt}
     return entries
 
 
@@ -72,7 +73,7 @@ class _Graph:
         inputs = {program.x: "\n".join(map(about, program.inputs))}
         outputs = {"y": (program.y, "\n".join(map(about, program.outputs)))}
         if dynamics is not None:
-            inputs[dynamics.state] = "\n".join(dynamics.names)
+            inputs[dynamics.state] = "\n".join(dynamics.names + dynamics.remembered)
             outputs["next_state"] = dynamics.next_state, "The state for the next step."
         if program.score is not None:
             outputs["extrapolation"] = program.score, "Above 1 outside the training data."

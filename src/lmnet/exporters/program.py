@@ -15,11 +15,12 @@ from lmnet.exporters.networks import clipped, network_output
 from lmnet.exporters.score import extrapolation
 from lmnet.network import Model, Variable
 from lmnet.network.arrays import Array
+from lmnet.network.statistics import Domain
 
 
 @dataclass(frozen=True, eq=False)
 class Dynamics:
-    """The state that the program carries is the model's state minus `origin`."""
+    """The state that the program carries is the model's state minus `origin`, and then what the score remembers."""
 
     state: Value
     next_state: Value
@@ -28,6 +29,11 @@ class Dynamics:
     origin: Array
     dt: float | None
     feedthrough: bool  # Whether the network reads an input without delay.
+    remembered: list[str]  # The names of the score's entries, which start at zero.
+
+    @property
+    def whole_initial(self) -> Array:
+        return np.pad(self.initial, (0, len(self.remembered)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +50,6 @@ class Program:
     score: Value | None
     dynamics: Dynamics | None = None
 
-    def scored(self, wanted: bool | None) -> "Program":
-        """With the score, without it, or for None as it is."""
-        if wanted and self.score is None:
-            raise DataError("This model keeps no extrapolation score.")
-        return self if wanted is None or wanted else replace(self, score=None)
-
 
 def plain_model(model: Any) -> Model | DynamicModel:
     plain = model.model_ if hasattr(model, "from_model") else model
@@ -59,14 +59,26 @@ def plain_model(model: Any) -> Model | DynamicModel:
 
 
 def describe(
-    model: Model | DynamicModel, *, single: bool = False, state: ArrayLike | None = None, centred: bool = False
+    model: Model | DynamicModel,
+    *,
+    scored: bool | None,
+    single: bool = False,
+    state: ArrayLike | None = None,
+    centred: bool = False,
 ) -> Program:
-    """`single` prepares for floats. `centred` keeps the state as deviations, which a float holds more finely."""
+    """`scored` asks for the extrapolation score, and None takes it if there is one. `single` prepares for floats.
+
+    `centred` keeps the state as deviations, which a float holds more finely.
+    """
+    domain = model.domain if isinstance(model, Model) else None if model.trust is None else model.trust.domain
+    if scored and domain is None:
+        raise DataError("This model keeps no extrapolation score.")
+    domain = domain if scored is None or scored else None
     if isinstance(model, DynamicModel):
-        return _dynamic(model, single, starting_state(model, state), centred)
+        return _dynamic(model, domain, single, starting_state(model, state), centred)
     if state is not None:
         raise DataError("A static model has no state to start from.")
-    return _static(model, single)
+    return _static(model, domain, single)
 
 
 def starting_state(model: DynamicModel, state: ArrayLike | None) -> Array:
@@ -81,7 +93,7 @@ def starting_state(model: DynamicModel, state: ArrayLike | None) -> Array:
     return values
 
 
-def _static(model: Model, single: bool) -> Program:
+def _static(model: Model, domain: Domain | None, single: bool) -> Program:
     x, parts = ex.argument("x", len(model.inputs)), []
     for k, output in enumerate(model.outputs, 1):
         if output.network.has_user_code:
@@ -94,30 +106,41 @@ def _static(model: Model, single: bool) -> Program:
         parts.append(network_output(output.network, x, name, output.variable.name, single))
     outputs = tuple(output.variable for output in model.outputs)
     y = ex.join("outputs", parts, "Back to the user's units")
-    score = extrapolation(model.domain, x, single)
+    score = None if domain is None else extrapolation(domain, x, single)
     return Program(model.method, model.inputs, outputs, single, x, _checks(x, model.inputs), y, score)
 
 
-def _dynamic(model: DynamicModel, single: bool, initial: Array, centred: bool) -> Program:
+def _dynamic(model: DynamicModel, domain: Domain | None, single: bool, initial: Array, centred: bool) -> Program:
     centres = _centres(model) if centred else np.zeros(model.n_signals)
-    u, state = ex.argument("u", len(model.inputs)), ex.argument("state", model.n_states)
-    first, count = len(model.inputs), len(model.outputs)
+    first, count, size = len(model.inputs), len(model.outputs), model.n_states
+    remembered = [] if domain is None else [*(f"last {one.name}" for one in model.outputs), "1 after the first step"]
+    u, state = ex.argument("u", first), ex.argument("state", size + len(remembered))
     now = u - ex.table("input_centres", centres[:first]) if centred else u
     now = now.named("now")
-    known = ex.join("known", [state, now], "The past and the present inputs")
+    known = ex.join("known", [ex.take("past", state, np.arange(size)), now], "The past and the present inputs")
     taps = ex.take("taps", known, model.reads, "The delayed signals that the network reads").named("taps")
     out = _network_step(_shifted(model, centres) if centred else model, taps, single)
-    y = ex.take("outputs", out, np.arange(count))
+    y = fresh = ex.take("outputs", out, np.arange(count))
     if centred:
         y = y + ex.table("output_centres", centres[first : first + count])
     signals = [known, out]
     if np.any(model.shifts >= len(known) + len(out)):
         signals.append(ex.table("no_errors", np.zeros(count)))
     following = ex.take("older", ex.join("signals", signals), model.shifts, "Every signal grows one step older")
+    score = None
+    if domain is not None:
+        # As `analysis.situations`, with the inputs that wait out their dead time taken from the state.
+        delayed = model.positions(np.arange(first), model.dead_times)
+        last, started = ex.take("last", state, size + np.arange(count)), ex.take("started", state, [size + count])
+        parts = [ex.take("acting", known, delayed), fresh, (fresh - last) * started]
+        situation = ex.join("situation", parts, "The inputs that act now, the outputs, and their changes")
+        middle = domain.middle - np.pad(centres[: first + count], (0, count))
+        score = extrapolation(replace(domain, middle=middle), situation, single)
+        following = ex.join("following", [following, fresh, ex.number(1)])
     origin, feedthrough = centres[model.slots[:, 0]], bool(np.any(model.taps[:, 1] == 0))
-    dynamics = Dynamics(state, following, model.state_names(), initial, origin, model.dt, feedthrough)
+    dynamics = Dynamics(state, following, model.state_names(), initial, origin, model.dt, feedthrough, remembered)
     checks = _checks(u, model.inputs) + _checks(state, ())
-    return Program(model.method, model.inputs, model.outputs, single, u, checks, y, None, dynamics)
+    return Program(model.method, model.inputs, model.outputs, single, u, checks, y, score, dynamics)
 
 
 def _network_step(model: DynamicModel, taps: Value, single: bool) -> Value:

@@ -65,14 +65,14 @@ def _dynamic_errors(model: DynamicModel, program: Program, dynamics: Dynamics) -
     """Over free runs from states of the training data, with steps in the inputs."""
     rng, worst = np.random.default_rng(0), np.zeros(len(model.outputs))
     exact = model.visited[rng.integers(len(model.visited), size=_RUNS)]
-    rounded = _floats(exact - dynamics.origin)
+    rounded = _floats(np.pad(exact - dynamics.origin, [(0, 0), (0, len(dynamics.remembered))]))
     for _ in range(_STEPS // _HOLD):
         u = _points(model.inputs, _RUNS, rng)
         for _ in range(_HOLD):
             evaluate = Evaluation(_apply, {program.x: _floats(u), dynamics.state: rounded})
             y, exact = step_all(model, exact, u)
             worst = np.maximum(worst, np.abs(evaluate(program.y)[..., 0] - y).max(axis=0))
-            rounded = evaluate(dynamics.next_state) if model.n_states else rounded
+            rounded = evaluate(dynamics.next_state) if len(dynamics.state) else rounded
     return worst
 
 

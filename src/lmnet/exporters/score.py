@@ -12,9 +12,7 @@ from lmnet.network.statistics import Domain, View
 _square = partial(ex.elementwise, "square")
 
 
-def extrapolation(domain: Domain | None, column: Value, single: bool) -> Value | None:
-    if domain is None:
-        return None
+def extrapolation(domain: Domain, column: Value, single: bool) -> Value:
     x = ex.argument("x", len(column))
     u = scaled(x, domain.middle, 1 / domain.half, single).named("scaled", "Each input's range becomes -1 to 1")
     squares = [ex.fold("max", "by_range", _square(u).row)]

@@ -21,10 +21,10 @@ def to_casadi(model: Any, *, extrapolation: bool = False) -> Any:
 
     A static model gives `y = f(x)`, with a category as its code. A dynamic one gives one step,
     `next_state, y = f(state, u)`, where `model.state(past)` is a state to start from. `extrapolation` adds that score
-    as a last result.
+    as a last result. A dynamic model's state then ends in an entry for each output and one more, which start at zero.
     """
     casadi = import_extra("casadi", "casadi")
-    program = describe(plain_model(model)).scored(bool(extrapolation))
+    program = describe(plain_model(model), scored=bool(extrapolation))
     arguments, results = [program.x], {"y": program.y}
     if dynamics := program.dynamics:
         arguments, results = [dynamics.state, program.x], {"next_state": dynamics.next_state, "y": program.y}

@@ -88,8 +88,8 @@ def export(
     if isinstance(model, CalibrationMap):
         raise DataError(f"An optimised map is a lookup table. Write it as one of {', '.join(TABLES)}.")
     plain = plain_model(model)
-    program = describe(plain, single=single, state=state, centred=single and suffix == ".c")
-    program = program.scored(False if extrapolation is None and suffix == ".onnx" else extrapolation)
+    scored = False if extrapolation is None and suffix == ".onnx" else extrapolation
+    program = describe(plain, scored=scored, single=single, state=state, centred=single and suffix == ".c")
     notes = rounding_notes(plain, program) if single else []
     if program.dynamics is not None and state is None:
         notes.append(_default_start(program))
