@@ -85,7 +85,8 @@ def _read(data: Any, others: dict[str, Any], target: Choice, inputs: Choice, gro
     if is_dask(data) or (folder and isinstance(data, list)):
         return read_pieces(data, others, target, inputs, groups)
     samples = read_samples(data, others, target, inputs, groups)
-    return Data.of(*samples.tables["training"], groups=samples.groups), samples
+    training = Data.of(*samples.tables["training"], groups=samples.groups)
+    return replace(training, positions=samples.complete.nonzero()[0], given_rows=len(samples.complete)), samples
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:

@@ -122,6 +122,16 @@ def test_rows_with_missing_values_are_left_out_and_counted():
     )
 
 
+def test_discounted_rows_are_counted_and_numbered_as_in_the_users_table():
+    frame = table()
+    assert not any("discounted" in note for note in lmnet.train(frame, methods="refined", **QUICK).notes)
+    frame.loc[:4, "load"] = np.nan
+    frame.loc[[30, 120], "torque"] += 20
+    result = lmnet.train(frame, methods=["refined", "lolimot"], **QUICK)
+    assert result.models["refined"].discounted_rows_.tolist() == [30, 120]
+    assert any("refined discounted 2 of 195 rows" in note and "rows 31, 121)" in note for note in result.notes)
+
+
 def test_no_time_gives_one_model_and_says_what_was_left():
     result = lmnet.train(table(), time_limit=0)
     assert len(result.models) == 1

@@ -62,9 +62,10 @@ def predict(
         table[name] = column
     write_table(table, output)
     if outside := int((scores > 1).sum()):
+        hint = "" if extrapolation else " --extrapolation marks them."
         note(
             f"Outside the training data, and so less certain: {outside:,} of {counted(len(frame), 'row')}; "
-            f"the first is data row {rows.index[scores > 1][0] + 1}.{'' if extrapolation else ' --extrapolation marks them.'}"
+            f"the first is data row {rows.index[scores > 1][0] + 1}.{hint}"
         )
     if gaps := int((~complete).sum()):
         note(

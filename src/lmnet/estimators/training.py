@@ -21,6 +21,7 @@ from lmnet.estimators.scores import Judge, spreads_of
 from lmnet.network.arrays import Array
 
 CRITERIA = ("held_out", "aicc")
+_ROWS_NAMED = 8
 
 
 def compare_methods(
@@ -75,6 +76,7 @@ def compare_methods(
     else:
         best, judged_single = _recommend(contenders, losses, examiner, notes)
         best_single = judged_single or best_single
+    notes += _discount_notes(candidates, best, data)
 
     errors = {"training_error": {one.name: judge.mean(judge.losses(one.fitted)) for one in candidates}}
     errors["validation_error"] = _on_equal_terms(losses, examiner)
@@ -143,6 +145,20 @@ def _cross_validation_notes(candidates: Sequence[Candidate], data: Data, count: 
     if any(one.held_out is None for one in candidates):
         note += " Methods without one could no longer win, or ran out of time."
     return [note]
+
+
+def _discount_notes(candidates: Sequence[Candidate], best: str, data: Data) -> list[str]:
+    """About the recommended model if it is one that discounts rows, and otherwise about the first that is."""
+    robust = {one.name: one.estimator for one in candidates if hasattr(one.estimator, "discounted_rows_")}
+    name = best if best in robust else next(iter(robust), "")
+    rows = getattr(robust.get(name), "discounted_rows_", ())
+    if not len(rows):
+        return []
+    some = ", ".join(str(row + 1) for row in rows[:_ROWS_NAMED]) + (", ..." if len(rows) > _ROWS_NAMED else "")
+    return [
+        f"The method {name} discounted {len(rows):,} of {data.all_rows:,} rows as faulty measurements "
+        f"(data row{'s' * (len(rows) > 1)} {some}). Its discounted_rows_ lists them, counted from 0."
+    ]
 
 
 def _recommend(

@@ -176,6 +176,6 @@ def _conforms(value: Any, hint: Any) -> bool:
         return any(_conforms(value, argument) for argument in arguments)
     if origin is tuple and arguments[-1:] == (...,):
         return isinstance(value, tuple) and all(_conforms(item, arguments[0]) for item in value)
-    if origin is float:
-        return isinstance(value, int | float)
+    if origin in (int, float):
+        return type(value) in (int, origin)  # True is no index.
     return origin is Any or not isinstance(origin, type) or isinstance(value, origin)

@@ -18,6 +18,7 @@ class Samples(NamedTuple):
     tables: dict[str, tuple[pd.DataFrame, pd.DataFrame]]  # Inputs and targets, by their role.
     groups: pd.Series | None
     notes: list[str]
+    complete: Any = None  # For each row of the user's training table, whether it was kept.
 
 
 def read_samples(data: Any, others: dict[str, Any], target: Choice, inputs: Choice, groups: Any) -> Samples:
@@ -42,7 +43,7 @@ def read_samples(data: Any, others: dict[str, Any], target: Choice, inputs: Choi
                 raise DataError(f"In the {role} data: {error}") from None
             parts[role] = part[_complete_rows(part, None, role, notes)]
     tables = {role: (part[columns.inputs], part[columns.targets]) for role, part in parts.items()}
-    return Samples(tables, None if labels is None else labels[complete], notes)
+    return Samples(tables, None if labels is None else labels[complete], notes, complete)
 
 
 def _is_several(choice: Choice) -> bool:

@@ -9,7 +9,7 @@ from lmnet.errors import DataError
 from lmnet.network.arrays import Array, Indices, freeze, require
 from lmnet.network.member import Member
 from lmnet.network.network import Network
-from lmnet.network.statistics import Accuracy, Domain, Learning, deferred
+from lmnet.network.statistics import Accuracy, Domain, Learning, deferred, if_computed
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +105,17 @@ class Output:
         members = (stage.member for growth in self.growths for stage in growth.stages)
         shapes = {(member.input_map.n_inputs, member.coefficients.shape[1]) for member in members}
         require(shapes == {(self.network.n_inputs, 1)}, "a stage differs from the network in its inputs or outputs")
+        self._check_statistics()
+
+    def _check_statistics(self) -> None:
+        network, regimes = self.network, self.regimes
+        require(regimes is None or regimes.centres.shape[1] == network.n_inputs, "the regimes have other inputs")
+        require(self.fitted is None or self.fitted.network.n_inputs == network.n_inputs, "the fitted size differs")
+        if (accuracy := if_computed(self, "accuracy")) is not None:
+            nodes = sum(member.partition.n_nodes for member in network.members)
+            sizes = len(accuracy.leverage_factors), len(accuracy.noise.by_regime), len(accuracy.by_node)
+            require(sizes == (len(network.members), 1 + network.n_local_models, nodes), "the errors have other regimes")
+            require(all(-1 <= j < network.n_inputs for j in accuracy.noise.columns), "the noise has other inputs")
 
     @property
     def discounted_rows(self) -> Indices:
@@ -134,6 +145,8 @@ class Model:
     def __post_init__(self) -> None:
         require(self.outputs, "a model needs an output")
         require(all(output.network.n_inputs == len(self.inputs) for output in self.outputs), "inputs do not match")
+        domain = if_computed(self, "domain")
+        require(domain is None or len(domain.middle) == len(self.inputs), "the domain has other inputs")
 
     def predict(self, X: Array, threads: int = 1) -> Array:
         """(rows, outputs)"""

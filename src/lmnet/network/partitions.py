@@ -39,6 +39,11 @@ class TreePartition:
     def n_regimes(self) -> int:
         return len(self.splits) + 1
 
+    @property
+    def n_nodes(self) -> int:
+        """The root, and the two sides of each gate."""
+        return 2 * len(self.splits) + 1
+
     def sides(self) -> Array:
         return tree_sides(self.splits)
 
@@ -66,6 +71,11 @@ class GaussianPartition:
     @property
     def n_regimes(self) -> int:
         return len(self.centres)
+
+    @property
+    def n_nodes(self) -> int:
+        """The root, and the regimes that hang from it."""
+        return len(self.centres) + 1
 
 
 Partition = TreePartition | GaussianPartition

@@ -33,6 +33,12 @@ def deferred() -> Any:
     return _Deferred()
 
 
+def if_computed(owner: Any, field: str) -> Any:
+    """The value of a deferred field, or None while it is still to be computed."""
+    value = vars(owner)[field]
+    return None if isinstance(value, partial) else value
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """Balls that cover the data as it looks under a projection."""
@@ -88,6 +94,7 @@ class Noise:
         freeze(self, "knots", float, (len(self.columns), None))
         freeze(self, "heights", float, self.knots.shape)
         freeze(self, "by_regime", float, (None,))
+        require(len(self.by_regime) and (self.knots.size or not self.columns), "the noise has no size")
 
 
 @dataclass(frozen=True, eq=False)
