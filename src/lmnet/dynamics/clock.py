@@ -55,10 +55,10 @@ def seconds(stamps: Any, label: str, unit: str = "") -> Array:
         raise DataError(f"{label} must hold numbers, dates or durations, not text such as {stamps.iloc[0]!r}.")
     if not (forward := np.diff(time) > 0).all():
         row = int(np.argmin(forward)) + 1
+        fault = "stands still" if time[row] == time[row - 1] else "runs backwards"
         raise DataError(
-            f"{label} {'stands still' if time[row] == time[row - 1] else 'runs backwards'} in data row {rows[row] + 1}: "
-            f"{stamps.iloc[row]} follows {stamps.iloc[row - 1]}. Sort the rows, or give each recording "
-            "on its own (--group names a column that tells them apart)."
+            f"{label} {fault} in data row {rows[row] + 1}: {stamps.iloc[row]} follows {stamps.iloc[row - 1]}. "
+            "Sort the rows, or give each recording on its own (--group names a column that tells them apart)."
         )
     return time
 

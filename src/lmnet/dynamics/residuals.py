@@ -44,14 +44,14 @@ def residual_tests(errors: Array, u: Array, outputs: Sequence[str], inputs: Sequ
     """NaN in `errors` or `u` leaves that sample out."""
     columns, bounds, moving = {}, {}, [_standardised(column) for column in u.T]
     for name, column in zip(outputs, errors.T, strict=True):
-        error, count = _standardised(column), max(1, np.isfinite(column).sum())
+        error, count = _standardised(column), max(1, int(np.isfinite(column).sum()))
         own = _correlation(error, error, lags)
         columns[name, "residual"], bounds[name, "residual"] = np.append(np.nan, own[1:]), _NORMAL_99 / np.sqrt(count)
         for other, signal in zip(inputs, moving, strict=True):
             columns[name, other] = _correlation(error, signal, lags)
             # Bartlett's formula: two slow signals correlate by chance more than two white ones do.
             variance = 1 + 2 * own[1:] @ _correlation(signal, signal, lags)[1:]
-            bounds[name, other] = _NORMAL_99 * np.sqrt(max(variance, 1.0) / count)
+            bounds[name, other] = _NORMAL_99 * np.sqrt(max(float(variance), 1.0) / count)
     correlations = pd.DataFrame(columns).rename_axis(index="lag", columns=["output", "with"])
     return ResidualTests(correlations, pd.Series(bounds).rename_axis(["output", "with"]))
 

@@ -1,5 +1,6 @@
 """A model that is advanced one sample at a time, from inside the user's own loop."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from lmnet.dynamics.model import DynamicModel
 from lmnet.dynamics.simulation import RUNAWAY, Runner, check_bounded, ranges, reach
 from lmnet.errors import DataError
+from lmnet.network import Variable
 from lmnet.network.arrays import Array
 
 _ROWS = 256
@@ -34,7 +36,7 @@ class Stepper:
         self._tape, self._row = self._runner.tape(np.zeros((_ROWS, len(self._model.inputs))), state), 0
 
     def step(self, u: Any = (), measured: Any = None) -> Array:
-        """The outputs at this sample, for its inputs in the model's order.
+        """The outputs at this sample, for its inputs in the model's order or by name.
 
         `measured` outputs of the same sample correct the state for the next one, but not what is returned now.
         """
@@ -42,15 +44,13 @@ class Stepper:
         if self._row == _ROWS:
             self.state = self.state
         tape = self._tape[self._row : self._row + model.memory + 1]
-        if np.size(u) != count or (measured is not None and np.size(measured) != len(model.outputs)):
-            raise DataError(f"A step takes {count} inputs and, if measured, {len(model.outputs)} outputs.")
-        tape[-1, :count] = u
+        tape[-1, :count] = _numbers(u, model.inputs, "inputs")
         if not abs(sum(tape[-1, :count].tolist())) < np.inf:
             raise DataError(f"An input is missing or infinite at step {self.steps}.")
         if measured is None:
             y = runner.fill(tape)[-1, runner.y_columns].copy()
         else:
-            y = np.array(measured, dtype=float).reshape(1, -1)
+            y = _numbers(measured, model.outputs, "measured outputs")[None].copy()
             if np.isinf(y).any():
                 raise DataError(f"A measured output is infinite at step {self.steps}.")
             runner.fill(tape, y)
@@ -61,3 +61,13 @@ class Stepper:
         self._row += 1
         self.steps += 1
         return y
+
+
+def _numbers(values: Any, variables: Sequence[Variable], role: str) -> Array:
+    try:
+        if hasattr(values, "keys") and all(isinstance(name, str) for name in values.keys()):  # noqa: SIM118
+            values = [values[variable.name] for variable in variables]
+        return np.asarray(values, dtype=float).reshape(len(variables))
+    except (KeyError, TypeError, ValueError):
+        names = ", ".join(variable.name for variable in variables) or "there are none"
+        raise DataError(f"A step takes one number for each of the {role} ({names}), not {values!r}.") from None

@@ -55,17 +55,27 @@ class OperatingPoints:
         return pd.DataFrame(rows)
 
     def linearizations(self, input: str | int = 0, values: Any = None, at: Any = None) -> pd.DataFrame:
-        """For gain scheduling: the static curve, with gains, the slowest mode, and A, B, C and D in each row."""
+        """For gain scheduling: the static curve, with gains, the slowest mode, and A, B, C and D in each row.
+
+        A model that integrates has only the matrices, which are taken on its steady ramp.
+        """
         model, rows = self.model_, []
         for row, u, point in self._along(input, values, at):
-            if point is not None:
+            if point is not None and not model.integrating:
                 A, B, C, D = steady.matrices(model, point.state, u)
                 gains = C @ np.linalg.solve(np.eye(len(A)) - A, B) + D
                 for (i, j), gain in np.ndenumerate(gains):
                     row[f"gain {model.outputs[i].name}/{model.inputs[j].name}"] = gain
                 rate = np.log(np.append(steady.poles(model, point.state, u), 0)[0] + 1e-300) / (model.dt or 1.0)
-                row |= {"time_constant": -1 / rate.real, "damping": -rate.real / abs(rate)}
-                row |= {"A": A, "B": B, "C": C, "D": D}
+                row |= {"time_constant": -1 / rate.real, "damping": -rate.real / abs(rate)} if rate.real else {}
+            if point is not None or model.integrating:
+                row |= dict(
+                    zip(
+                        "ABCD",
+                        steady.matrices(model, self._state_at(u) if point is None else point.state, u),
+                        strict=True,
+                    )
+                )
             rows.append(row)
         return pd.DataFrame(rows)
 
