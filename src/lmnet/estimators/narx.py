@@ -88,12 +88,15 @@ class NARX(DynamicEstimator):
                 FAMILY
             )
 
-        plans, regressions = [], []
+        plans, regressions, unrestricted = [], [], self.schedule is None and self.regressors is None
+        slow = hints_for(series, delays, settings.stable).integrators if unrestricted and not one_step else ()
         for taps in {one.tobytes(): one for one in (self._taps(variables, choice) for choice in delays)}.values():
             check_taps(taps, series)
             used = [chosen_taps(name, getattr(self, name), taps, names) for name in ("regressors", "schedule")]
             matrices = np.eye(len(taps))[used[0]], np.eye(len(taps))[used[1]]
-            plans.append(Plan(FAMILY, partial(arx, taps=taps, used=matrices)))
+            integrators = [output for output in slow if [series.n_inputs + output, 1] in taps.tolist()]
+            start = partial(arx, taps=taps, integrators=integrators, used=None if integrators else matrices)
+            plans.append(Plan(FAMILY, start))
             regressions.append(Regression(taps, np.array(errors, np.int64).reshape(-1, 2), *used))
         if one_step:
             return fit_one_step(series, regressions, partial(self._fit_rows, settings), settings)
