@@ -103,6 +103,7 @@ def test_a_small_file_cannot_describe_a_vast_model(saved, tmp_path):
     def repeat(document):
         for kind, field in (("Network", "members"), ("Output", "growths"), ("Model", "outputs")):
             fields_of(document, kind)[field] *= 5000
+        fields_of(document, "Output").update(accuracy=None)
 
     with pytest.raises(ModelFileError, match="describes more than"):
         lmnet.load(rewritten(saved, tmp_path / "m.lmn", repeat))

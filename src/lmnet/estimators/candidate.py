@@ -37,8 +37,8 @@ class Candidate:
         """Summed over the outputs, in their units. A committee has no count of parameters that the criterion fits."""
         if self.is_committee:
             return math.nan
-        rows, squares = data.weights.sum(), data.weights @ ((self.fitted - data.Y) / spreads) ** 2
-        rows, squares = (value * (data.all_rows / len(data)) for value in (rows, squares))
+        weights = data.weights * (data.all_rows / len(data))
+        rows, squares = float(weights.sum()), weights @ ((self.fitted - data.Y) / spreads) ** 2
         scaled = sum(aicc(error, rows, count) for error, count in zip(squares, self.parameters, strict=True))
         return float(scaled + 2 * rows * np.log(spreads).sum())
 

@@ -35,7 +35,7 @@ def as_columns(data: Any) -> pd.DataFrame | Array:
     if isinstance(data, pd.DataFrame):
         return data
     if np.ma.isMaskedArray(data):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     try:
         array = check_array(data, dtype=None, ensure_all_finite=False, ensure_min_samples=0)
     except ValueError as error:
@@ -56,7 +56,7 @@ def learn_coding(data: Any, stem: str, *, categories: bool = True) -> Coded:
     levels: list[tuple[str, ...]] = [()] * len(names)
     if categories and isinstance(table, pd.DataFrame):
         levels = [_levels(column, name) for (_, column), name in zip(table.items(), names, strict=True)]
-    values = np.require(_values(table, names, levels), requirements="CW")
+    values = np.require(_values(table, names, levels), requirements=["C", "W"])
     low, high = values.min(axis=0), values.max(axis=0)
     some = np.sort(values[:: -(-len(values) // _TYPICAL_ROWS)], axis=0)
     units = attributes.get("units", {})

@@ -112,7 +112,7 @@ def target_table(y: Any, name: str) -> tuple[Any, bool]:
         return y.to_frame(y.name if isinstance(y.name, str) else name), False
     if hasattr(y, "columns"):
         return y, True
-    y = y.astype(float).filled(np.nan) if np.ma.isMaskedArray(y) else np.asarray(y)
+    y = np.ma.filled(y.astype(float), np.nan) if np.ma.isMaskedArray(y) else np.asarray(y)
     return (pd.DataFrame(y, columns=[name]), False) if y.ndim == 1 else (y, True)
 
 

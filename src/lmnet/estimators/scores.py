@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from lmnet.estimators.data import Data
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 
 # Mean squared errors are relative to the target's variance. Below this one, they are rounding.
 _EXACT = 1e-14
@@ -71,7 +71,7 @@ class Judge:
         return gross
 
     @cached_property
-    def _units(self) -> Array:
+    def _units(self) -> Indices:
         return np.arange(len(self.data)) if self.data.groups is None else self.data.groups
 
 

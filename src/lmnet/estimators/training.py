@@ -41,7 +41,8 @@ def compare_methods(
         raise DataError(f"criterion={criterion!r} is not one of {', '.join(CRITERIA)}.")
     by_aicc = criterion.lower() == "aicc"
     options = (count_option("max_models", max_models), seed_of(random_state), n_jobs, thread_count(n_jobs))
-    judge, notes = Judge(data, spreads_of(data)), []
+    judge = Judge(data, spreads_of(data))
+    notes: list[str] = []
     with serial_blas(), Cancellation() as cancellation:
         runner = Runner(*options, deadline, progress, cancellation)
         folds = data.folds(FOLDS, runner.seed) if validation is None and not by_aicc else None

@@ -11,7 +11,7 @@ Indices = NDArray[np.int64]
 
 def freeze(owner: Any, field: str, dtype: type, shape: tuple[int | None, ...], *, infinite: bool = False) -> None:
     """Replace a dataclass field by a read-only copy of the given type, after checking its shape (None: any size)."""
-    array = np.array(getattr(owner, field), dtype=dtype, order="C")
+    array: NDArray = np.array(getattr(owner, field), dtype=dtype, order="C")
     if array.ndim != len(shape) or any(want not in (None, have) for want, have in zip(shape, array.shape, strict=True)):
         raise ValueError(f"{type(owner).__name__}.{field} has shape {array.shape}, not {shape}")
     if array.dtype.kind == "f" and (np.isnan(array).any() if infinite else not np.isfinite(array).all()):

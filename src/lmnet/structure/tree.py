@@ -4,7 +4,7 @@ import numpy as np
 
 from lmnet.errors import DataError
 from lmnet.network import TreePartition
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 from lmnet.structure.forms import Prior
 from lmnet.structure.gates import GateSearch
 from lmnet.structure.leaves import Leaves, Region
@@ -60,7 +60,7 @@ class Tree:
 
     def _start_from(self, boxes: Array) -> dict[int, int]:
         """Cuts between the boxes until each leaf holds one, in their own order wherever a tree allows that."""
-        leaves = [np.arange(len(boxes))]
+        leaves: list[Indices] = [np.arange(len(boxes))]
         while len(leaves) < len(boxes):
             cuts = [(cut, leaf) for leaf, held in enumerate(leaves) for cut in _cuts(boxes, held)]
             if not cuts:
@@ -72,7 +72,7 @@ class Tree:
         return {int(held[0]): leaf for leaf, held in enumerate(leaves)}
 
 
-def _cuts(boxes: Array, held: Array) -> list[tuple[Array, Array, Array]]:
+def _cuts(boxes: Array, held: Indices) -> list[tuple[Indices, Indices, Array]]:
     """Each axis-orthogonal gate that passes through none of the held boxes, with those behind it and ahead of it."""
     cuts = []
     for axis, (low, high) in enumerate(boxes[held].T):

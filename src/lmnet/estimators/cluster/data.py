@@ -70,18 +70,18 @@ def data_from_pieces(X: Any, y: Any, weights: Pieces | None = None, groups: Piec
     sample = whole.sample(SAMPLE_ROWS)
     values = np.vstack([sample.features, sample.y])
     variables = tuple(map(_measured, variables, *ranges(whole), values))
-    weights = sample.weights * (len(sample.weights) / whole.count) if weights else np.ones(len(sample.weights))
+    shares = sample.weights * (len(sample.weights) / whole.count) if weights else np.ones(len(sample.weights))
     return Data(
         np.ascontiguousarray(sample.features.T),
         np.ascontiguousarray(sample.y[: len(outputs)].T),
-        np.asarray(weights),
-        np.arange(len(weights)),
+        shares,
+        np.arange(len(shares)),
         None if groups is None else pd.factorize(sample.y[-1])[0].astype(np.int64),
         variables[:n_inputs],
         variables[n_inputs:],
         inputs.named,
         output_columns,
-        len(weights),
+        len(shares),
         whole if whole.count > SAMPLE_ROWS else None,
     )
 
