@@ -42,7 +42,7 @@ def onnx_seconds(model, X):
     options.intra_op_num_threads = 1
     with tempfile.TemporaryDirectory() as folder:
         session = onnxruntime.InferenceSession(lmnet.export(model, Path(folder, "model.onnx")).files[0], options)
-    return harness.fastest(session.run, ["y"], {"x": X}, repeats=2), session.run(["y"], {"x": X})[0][:, 0]
+    return harness.fastest(session.run, ["y"], {"x": X}, repeats=5), session.run(["y"], {"x": X})[0][:, 0]
 
 
 def main():

@@ -93,3 +93,10 @@ def test_encodings(tmp_path, monkeypatch, encoding, names):
     lines = [*names, *LINES[:300], "ä,2024-01-01,1,2", *LINES[300:]]
     (tmp_path / "a.csv").write_bytes("\n".join(lines).encode(encoding))
     assert_same_both_ways(tmp_path / "a.csv", monkeypatch)
+
+
+def test_row_names_shift_no_column(tmp_path, monkeypatch):
+    path = tmp_path / "data.txt"
+    path.write_text("a\tb\n" + "".join(f"{k}\t{k / 4}\t{-k}\n" for k in range(1, 2000)))
+    assert_same_both_ways(path, monkeypatch)
+    assert read_table(path).iloc[-1].to_dict() == {"a": 499.75, "b": -1999}

@@ -36,6 +36,8 @@ SAME = {
     "bars": CLEAN.replace(",", "|"),
     "blanks": CLEAN.replace(",", "   ").replace("\n", "\n  "),
     "blanks and decimal commas": GERMAN.replace(";", " "),
+    "R's row names": '"speed" "load" "öl"\n"1" 1500 0.25 -3.5\n"2" 2500 0.5 20.25\n"3" 3500 0.75 1234.5\n',
+    "each line in quotes": "".join(f'"{line}"\n' for line in CLEAN.replace("load", '""load""').splitlines()),
     "blanks below a title": "Bench run three\n" + CLEAN.replace(",", " "),
     "names as a comment": "# made by a script\n# " + CLEAN.replace(",", " "),
     "bom": CLEAN.encode("utf-8-sig"),
@@ -250,3 +252,32 @@ def test_limits(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 1000)
     with pytest.raises(DataError, match=r"unpacked.*limit"):
         read(gzip.compress(b"1,2\n" * 1000), "data.csv.gz")
+
+
+def test_aligned_names_may_hold_single_blanks(read):
+    table = read("engine speed  load  oil flow\n" + ROWS.replace(",", "    "))
+    pd.testing.assert_frame_equal(table, EXPECTED.set_axis(["engine speed", "load", "oil flow"], axis="columns"))
+
+
+def test_a_blank_between_date_and_time_splits_no_column(read):
+    table = read("a time b\n1.5 2024-03-14 10:00:00 7\n2.5 2024-03-14 10:00:05 8\n")
+    assert table.iloc[1].to_dict() == {"a": 2.5, "time": pd.Timestamp("2024-03-14 10:00:05"), "b": 8}
+
+
+def test_a_name_too_few_is_not_mended_if_the_first_name_fits_a_count(read):
+    with pytest.raises(DataError, match="missing name"):
+        read("step load\n1 0.25 3\n2 0.5 4\n3 0.75 9\n")
+
+
+def test_one_quoted_column_with_decimal_commas_stays_one(read):
+    assert read('"Torque, Nm"\n"1,5"\n"2,25"\n').to_dict("list") == {"Torque, Nm": [1.5, 2.25]}
+
+
+def test_german_months(read):
+    days = read("Datum;a\n30. März 2024;1\n02-Mai-2024;2\n1. Juli 2024;3\n24. Dez. 2024;4\n")["Datum"]
+    assert days.dt.strftime("%m-%d").tolist() == ["03-30", "05-02", "07-01", "12-24"]
+
+
+def test_all_kinds_of_stray_words_are_named_at_once(read):
+    with pytest.raises(DataError, match=r"Row 3 .* 'Bad Input'.*also 'I/O Timeout'"):
+        read("a,b\n1,2\nBad Input,3\n4,5\nI/O Timeout,6\n7,8\n9,1\n")

@@ -44,7 +44,7 @@ _PLAIN = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?|\d{4}-\d\d-\d\d[ T][\d:
 _VALUE = re.compile(
     rf"[-+−(]?[$€£]?(?:\d[\d.,' ]*|[.,]\d+)(?:[eEdD][-+]?\d+)?[-)]?(?: ?(?:{UNIT}))?|(?i:[-+]?inf(?:inity)?|true|false)"
 )
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mrz|mär|mai|okt|dez)[a-z]*"
 # Written for both Python's and Arrow's regular expressions.
 DATE = (
     r"(?i)^(?:[a-z]{3,9},? )?(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|\d{8}T\d{4,6}Z?"

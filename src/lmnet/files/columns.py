@@ -19,12 +19,18 @@ _ID = r"(.+ )?(id|uuid|guid)|id .+|index|idx|level 0|row( names?)?|serial( no| n
 _UNNAMED = r"unnamed \d+|"
 _NUMBERING = (
     r"(lfd )?(no|nr|num|number|nummer|count|counter)|(run|batch|lot|trial|test|sweep|experiment|exp|sample|point|obs"
-    r"|observation|record|case|line|zeile|measurement|messung|messpunkt|versuch)( ?(no|nr|num|number|nummer|index))?"
+    r"|observation|record|case|line|zeile|measurement|messung|messpunkt|versuch|(test|data|measurement|operating) point"
+    r"|test run|betriebspunkt|scan)( ?(no|nr|num|number|nummer|index|#))?"
 )
 _REMARK = r"(.+ )?(remarks?|comments?|notes?|bemerkung(en)?|anmerkung(en)?|kommentare?|notiz(en)?)"
-_MAY_COUNT = r".+ (no|nr|num|number|index|idx|counter)|i|k|n|step"
+_MAY_COUNT = r".+ (no|nr|num|number|index|idx|counter|#)|i|k|n|step"
 _STAMP = r"(.+ )?(time ?stamps?|date ?time|date|datum|zeitstempel|epoch|unix ?time)( .+)?"
-_TIME = r"((elapsed|rel|relative|abs|log|recorder) )?(time|zeit|tout)( (s|ms|us|ns|sec|min|h|utc))?"
+_TIME = (
+    r"((elapsed|rel|relative|abs|log|recorder) )?(time|zeit|tout)( (s|ms|us|ns|sec|min|h|utc))?"
+    r"|(t|elapsed) (s|ms|us|ns|sec|seconds)|elapsed|seconds|secs?|millis(econds)?"
+)
+# These name a time only if the values are dates: Ts is also a temperature.
+_MAY_BE_DATE = r"ts|t|dt|day|tag|utc|created( at)?|updated( at)?"
 
 
 @dataclass(frozen=True)
@@ -120,9 +126,14 @@ def why_not_measured(frame: pd.DataFrame, name: str) -> str | None:
         return "it numbers the rows"
     rising = (np.diff(values) >= 0).all() and len(distinct) > 0.9 * len(values)
     is_time = re.fullmatch(_TIME, words) or without_unit(name) == "t"
-    # Seconds since 1970, or a spreadsheet's days since 1900.
-    is_date = values.min() > 1e9 or 36_500 < values.min() <= values.max() < 55_000
-    if re.fullmatch(_STAMP, words) or (is_time and (rising or is_date)):
+    # Seconds since 1970, a spreadsheet's days since 1900, or 20240314.
+    low, high = values.min(), values.max()
+    is_date = low > 1e9 or 36_500 < low <= high < 55_000 or (whole and 19_700_101 <= low <= high < 21_000_000)
+    if (
+        re.fullmatch(_STAMP, words)
+        or (is_time and rising)
+        or (is_date and (is_time or re.fullmatch(_MAY_BE_DATE, words)))
+    ):
         return "it is a time stamp"
     return None
 
@@ -132,6 +143,11 @@ def is_named_as_time(name: str) -> bool:
         bool(re.fullmatch(f"{_TIME}|{_STAMP}|t (s|ms|us|sec|min|h)|sec(ond)?s", _words(name)))
         or without_unit(name) == "t"
     )
+
+
+def may_count_rows(name: str) -> bool:
+    """Whether a column of this name could well hold 1, 2, 3, ..."""
+    return bool(re.fullmatch(f"{_ID}|{_NUMBERING}|{_MAY_COUNT}|{_TIME}|{_MAY_BE_DATE}", _words(name)))
 
 
 def _resolve(choice: Choice, frame: pd.DataFrame) -> list[str]:

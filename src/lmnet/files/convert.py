@@ -14,7 +14,7 @@ from lmnet.errors import DataError
 from lmnet.files import numbers
 from lmnet.files.cells import CLOCK, DASHES, DATE, NUMBER_MISSING, TEXT_MISSING, Kind, kind_of
 from lmnet.files.grid import blanked, filled, mask, matches
-from lmnet.files.options import ReadOptions, option
+from lmnet.files.options import ReadOptions, listing, option
 from lmnet.files.times import parse_clock, parse_dates, parse_iso
 
 MAX_LEVELS = 30
@@ -145,7 +145,9 @@ class Converter:
             return
         position = int(strays.argmax())
         word = cells[position].as_py()[:60]
-        more = f" ({strays.sum():,} such cells in all)" if strays.sum() > 1 else ""
+        others = [other[:60] for other in pc.unique(cells.filter(strays)).slice(1, 5).to_pylist()]
+        also = f", also {listing(others)}" if others else ""
+        more = f" ({strays.sum():,} such cells in all{also})" if strays.sum() > 1 else ""
         raise DataError(
             f"{self._place(name, position)} holds {word!r}, which is not a {kind}{more}; the column holds {holds}. "
             f"Correct the cell, count it as missing with {option('missing', word)}, "

@@ -20,6 +20,7 @@ WHITESPACE = " "
 _UNIT_SEPARATOR = "\x1f"
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": WHITESPACE, "whitespace": WHITESPACE}
 _DECIMAL_COMMAS = re.compile(r"(?:[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?(?:\s+|$))+")
+_ONE_CELL = re.compile(r'"(?:[^"]|"")*"')
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 19, 2000
 
 
@@ -27,6 +28,10 @@ def split_text(data: bytes, options: ReadOptions) -> Grid:
     lines = _first_lines(data)
     if not lines:
         raise DataError("The file is empty.")
+    if _is_quoted_whole(lines):
+        # A spreadsheet that opened the file with the wrong separator has saved each line as one cell.
+        data = b"\n".join(line.strip().removeprefix(b'"').removesuffix(b'"') for line in data.splitlines())
+        return split_text(data.replace(b'""', b'"'), options)
     separator = _SEPARATOR_NAMES.get(options.separator or "", options.separator) or _separator(lines, options.decimal)
     if len(separator.encode()) != 1 or separator in '"\r\n':
         raise DataError(f'The separator must be one ASCII character, "tab" or "space", not {separator!r}.')
@@ -37,6 +42,12 @@ def split_text(data: bytes, options: ReadOptions) -> Grid:
         data = re.sub(b'(%b) +(?=")' % re.escape(delimiter.encode()), rb"\1", data)
     widths = Counter(len(split_fields(line, delimiter)) for line in _data_lines(_first_lines(data)))
     return Grid([trimmed(column) for column in _split(data, delimiter, widths.most_common(1)[0][0])], separator)
+
+
+def _is_quoted_whole(lines: list[str]) -> bool:
+    """A column of "1,5" holds decimal commas, and does not count."""
+    quoted = all(_ONE_CELL.fullmatch(line) and re.search(r"[,;\t]", line) for line in lines)
+    return quoted and not all(_DECIMAL_COMMAS.fullmatch(line.strip('"')) for line in lines[1:])
 
 
 def _first_lines(data: bytes) -> list[str]:
@@ -86,6 +97,14 @@ def _mark_whitespace(data: bytes) -> bytes:
     for position in pc.indices_nonzero(pc.match_substring_regex(lines, r'["\[(]')).to_pylist():
         fields = re.findall(r'"[^"]*"|\[[^\]]*\]|[^\s\[]\S*(?: [\[(][^\])]*[\])])?|\S+', lines[position].as_py())
         marked[position] = _UNIT_SEPARATOR.join(fields).encode()
+    width = Counter(line.count(_UNIT_SEPARATOR.encode()) + 1 for line in marked[-40:]).most_common(1)[0][0]
+    for position, line in enumerate(lines.slice(0, _SAMPLE_LINES).to_pylist()):
+        # In aligned columns, a name may hold single blanks.
+        names = re.split(r"\s\s+", line)
+        if 1 < len(names) == width <= marked[position].count(_UNIT_SEPARATOR.encode()) and not re.search(
+            r"(^|\s)[-+.]?\d", line
+        ):
+            marked[position] = _UNIT_SEPARATOR.join(names).encode()
     return b"\n".join(marked)
 
 

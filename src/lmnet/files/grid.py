@@ -33,7 +33,7 @@ class RawTable:
     row_numbers: NDArray[np.intp] | None = None  # as an editor or spreadsheet shows them
     named: bool = True
     notes: list[str] = field(default_factory=list)
-    positions: list[int] = field(default_factory=list)  # of the columns in their grid
+    positions: list[int] = field(default_factory=list)  # of the columns in the file's lines; empty if those were mended
     samples: list[pa.Array] | None = None  # some of each column's text, where numbers have been parsed already
 
 

@@ -1,13 +1,15 @@
 """Cutting the table out of a grid: no titles, comments, empty rows, totals or empty margins."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lmnet.errors import DataError
-from lmnet.files.cells import Kind, unit_text
+from lmnet.files.cells import CLOCK, DATE, Kind, unit_text
+from lmnet.files.columns import may_count_rows
 from lmnet.files.delimited import WHITESPACE
 from lmnet.files.grid import Grid, RawTable, filled, mask, matches
 from lmnet.files.header import COMMENT, Header, Line, find_header
@@ -46,6 +48,10 @@ def cut_table(grid: Grid, options: ReadOptions) -> RawTable:
     if not len(rows):
         raise DataError("The table has no data rows.")
 
+    width = len(grid.columns)
+    if grid.separator in (WHITESPACE, "\t") and header.names is not None:
+        grid, header = _with_a_name_for_each(grid, header, rows, notes)
+        occupied = occupied if len(grid.columns) == width else [filled(column) for column in grid.columns]
     names = _names(header, len(grid.columns))
     kept = _table_columns(grid, names, [cells[rows] for cells in occupied], rows, header, notes)
     contiguous = rows[-1] - rows[0] + 1 == len(rows)
@@ -64,7 +70,7 @@ def cut_table(grid: Grid, options: ReadOptions) -> RawTable:
         row_numbers=rows + 1,
         named=header.names is not None,
         notes=notes,
-        positions=kept,
+        positions=kept if len(grid.columns) == width else [],
     )
 
 
@@ -79,6 +85,28 @@ def _names(header: Header, width: int) -> list[str]:
     if header.names.is_comment and not names[0].startswith(("% ", "# of")):
         names[0] = re.sub(COMMENT, "", names[0]).strip()
     return names
+
+
+def _with_a_name_for_each(grid: Grid, header: Header, rows: Rows, notes: list[str]) -> tuple[Grid, Header]:
+    """Mends the two usual causes of one name too few: a blank between date and time, and R's row names."""
+    assert header.names is not None
+    columns, names = grid.columns, header.names.cells
+    short = all(names[:-1]) and not any(line.cells[-1] for line in (header.names, header.units) if line)
+    if len(columns) < 3 or not short or not filled(columns[-1])[rows].all():
+        return grid, header
+    top = [column.take(rows[:100]) for column in columns]
+    stamps = [k for k in range(len(top) - 1) if matches(top[k], DATE).all() and matches(top[k + 1], CLOCK).all()]
+    counts = len(rows) > 2 and top[0].to_pylist() == [str(k + 1) for k in range(len(top[0]))]
+    if stamps and grid.separator == WHITESPACE:
+        k = stamps[0]
+        columns = [*columns[:k], pc.binary_join_element_wise(columns[k], columns[k + 1], " "), *columns[k + 2 :]]
+    elif counts and not may_count_rows(names[0]):
+        notes.append("The first column has no name and numbers the rows, as R writes it. It was left out.")
+        columns = columns[1:]
+    else:
+        return grid, header
+    named, units = (line and replace(line, cells=line.cells[:-1]) for line in (header.names, header.units))
+    return replace(grid, columns=columns), replace(header, names=named, units=units)
 
 
 def _without_comments(grid: Grid, rows: Rows, header: Header, options: ReadOptions, notes: list[str]) -> Rows:

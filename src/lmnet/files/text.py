@@ -79,7 +79,7 @@ def _read_regular(file: pa.NativeFile, options: ReadOptions) -> RawTable | None:
     assert table.row_numbers is not None
     assert grid.separator is not None
     first = int(table.row_numbers[0])
-    if len(grid.columns[0]) != len(lines) or len(table.row_numbers) != len(lines) - first + 1:
+    if not table.positions or len(grid.columns[0]) != len(lines) or len(table.row_numbers) != len(lines) - first + 1:
         return None
     start = sum(map(len, lines[: first - 1]))
     width = len(split_fields(lines[first - 1].decode(encoding), grid.separator))

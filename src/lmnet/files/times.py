@@ -13,6 +13,10 @@ from lmnet.errors import DataError
 from lmnet.files.grid import matches
 
 _YEAR_LAST = r"^(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)(?P<rest>\D.*|)$"
+_GERMAN_MONTHS = {
+    **{"januar": "Jan", "februar": "Feb", "mrz|märz?": "Mar", "mai": "May"},
+    **{"juni": "Jun", "juli": "Jul", "okt(ober)?": "Oct", "dez(ember)?": "Dec"},
+}
 _ZONE = r"\d:\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
 
 
@@ -42,6 +46,8 @@ def parse_iso(cells: pa.Array) -> pd.Series | None:
 def parse_dates(cells: pa.Array, name: str, dayfirst: bool | None) -> pd.Series:
     """Time stamps, NaT where a cell is none. Those with a zone are given in UTC."""
     cells = _year_first(cells, name, dayfirst)
+    for german, english in _GERMAN_MONTHS.items() if matches(cells, "[a-z]").any() else ():
+        cells = pc.replace_substring_regex(cells, rf"(?i)(?:{german})\b", english)
     cells = pc.replace_substring_regex(cells, r"(:\d\d)[,:](\d{3,})$|(:\d\d:\d\d),(\d+)", r"\1\3.\2\4")
     cells = pc.replace_substring_regex(cells, r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:_|,? +|(T)|$)", r"\1-\2-\3 ")
     cells = pc.ascii_rtrim_whitespace(cells)
