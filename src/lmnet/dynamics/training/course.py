@@ -1,7 +1,7 @@
 """Stretches of a series laid out for free runs, each from an initial state of its own, and the sums over them."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dsyrk
@@ -9,7 +9,9 @@ from scipy.linalg.blas import dsyrk
 from lmnet.dynamics.model import depths_of, slots_of
 from lmnet.dynamics.training.kernels import propagate
 from lmnet.dynamics.training.series import Series
+from lmnet.dynamics.training.track import Track
 from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.lanes import WIDTH
 
 _BLOCK = 1500
 # The curvature only shapes the step, so a sample of so many rows for each parameter will do. The gradient is exact.
@@ -29,17 +31,19 @@ class Derivatives(NamedTuple):
 
 
 class Course:
-    """The tape has a column for each input and network output, and for each segment its past and then its rows."""
+    """The table has, for each segment, rows for its past and then for its run.
+
+    Its columns are the inputs, the network's outputs, the derivatives by those, the measured outputs, which of them
+    are seen, and whether the run passes there. The tape is the first two of these groups.
+    """
 
     def __init__(self, series: Series, taps: Indices, width: int, segments: Indices) -> None:
         inputs, self.n_outputs = series.n_inputs, series.n_outputs
         self.series, self.width, self.segments, self.memory = series, width, segments, int(taps[:, 1].max())
+        self._arguments = series, taps, width, segments
         self.rows = np.concatenate([np.arange(first - self.memory, stop) for first, stop in segments])
         stops = np.cumsum(np.diff(segments)[:, 0] + self.memory)
         self.spans = np.column_stack([stops - np.diff(segments)[:, 0], stops])
-        self.tape = np.zeros((len(self.rows), inputs + width))
-        self.tape[:, : inputs + self.n_outputs] = np.nan_to_num(series.values[self.rows])
-        self.back = (taps[:, 1] + 1) * (inputs + width) - taps[:, 0]
         self.fed_taps = np.flatnonzero(taps[:, 0] >= inputs)
         self.feedback = taps[self.fed_taps] - [inputs, 0]
         self.slots = slots_of(depths_of(self.feedback, width))
@@ -47,12 +51,23 @@ class Course:
 
         self.running = np.ones(len(self.rows), bool)
         self.running[self.spans[:, :1] - 1 - np.arange(self.memory)] = False
-        self.target = np.nan_to_num(series.y[self.rows])
-        measured = np.isfinite(series.y[self.rows]) & self.running[:, None]
-        self.seen = (measured & ~series.held_out[self.rows, None]).astype(float)
+        values = series.values[self.rows]
+        measured = np.isfinite(values[:, inputs:]) & self.running[:, None]
+        values[np.isnan(values)] = 0
+        self.target, self.seen = values[:, inputs:], (measured & ~series.held_out[self.rows, None]).astype(float)
         self.unseen = measured - self.seen
         self.weights = np.ones(self.n_outputs)
-        self._lots = np.random.default_rng(0).random((len(self.rows), 1))
+
+        empty = np.zeros((len(values), 2 * width - self.n_outputs))
+        table = np.hstack([values, empty, self.target, self.seen, self.running[:, None]])
+        self.tape, self._table = table[:, : inputs + width], table
+        self._back = taps[:, 0] - taps[:, 1] * table.shape[1]
+        header = [table.shape[1], inputs, width, self.n_outputs, len(taps), self.memory]
+        self.track = Track(table, np.r_[header, self._back, taps[:, 0] >= inputs], self.spans, self.start_cells)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy would lose the table's alignment and its views."""
+        return Course, self._arguments
 
     def residuals(self) -> Array:
         """Of the last run."""
@@ -64,13 +79,13 @@ class Course:
 
     def taps_at(self, rows: Indices) -> Array:
         """v = [1, taps] of the last run, with a column for each of these rows of the tape."""
-        v = np.ones((1 + len(self.back), len(rows)))
-        self.tape.take((rows + 1) * self.tape.shape[1] - self.back[:, None], out=v[1:], mode="clip")
+        v = np.ones((1 + len(self._back), len(rows)))
+        self._table.take(rows * self._table.shape[1] + self._back[:, None], out=v[1:], mode="clip")
         return v
 
-    def curvature(self, derivatives: Callable[[Indices], Derivatives], size: int, weights: Array) -> Array:
+    def curvature(self, derivatives: Callable[[Indices], Derivatives], size: int) -> Array:
         """The lower triangle of JᵀJ about the last run, by `size` parameters and then each segment's initial state."""
-        states, kept = len(self.slots), weights * self._sample(size)
+        states, kept = len(self.slots), self.seen * self.weights * self._sample(size)
         ring = np.zeros((1 << int(self.slots[:, 1].max(initial=0)).bit_length(), self.width, size + states))
         J = np.empty((min(_BLOCK, len(self.rows)) * self.n_outputs, size + states))
         block, curvature = np.zeros((size + states,) * 2), np.zeros((size + states * len(self.spans),) * 2)
@@ -91,7 +106,7 @@ class Course:
         share = max(_LEAST_CURVATURE_ROWS, _CURVATURE_ROWS * size, len(self.rows) // 8) / len(self.rows)
         if share > 0.7:
             return 1.0
-        sample = (self._lots < share) / np.sqrt(share)
+        sample = (np.random.default_rng(0).random((len(self.rows), 1)) < share) / np.sqrt(share)
         sample[np.minimum(self.spans[:, :1] + np.arange(_TRANSIENT_ROWS), self.spans[:, 1:] - 1)] = 1.0
         return sample
 
@@ -120,6 +135,7 @@ def sample_segments(series: Series, lead: int, length: int, rows: int, most: int
         return segments
     useful = counts >= 0.7 * np.quantile(counts, 0.7)
     wanted = int(np.clip(round(rows / max(counts[useful].mean(), 1)), 1, min(most, useful.sum())))
+    wanted = WIDTH if WIDTH < wanted < 1.5 * WIDTH else wanted  # A few more would take a second set of lanes.
     chosen = np.flatnonzero(useful)[np.arange(wanted) * useful.sum() // wanted]
     # A run through a whole piece needs its initial state, so its first segment takes the place of the nearest one.
     firsts = np.flatnonzero(np.append(True, segments[1:, 0] != segments[:-1, 1]))

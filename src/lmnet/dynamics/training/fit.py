@@ -14,7 +14,8 @@ from lmnet.estimation.levenberg import minimise
 from lmnet.network.arrays import Array, Indices
 
 _STEPS_PER_ROUND = 6
-_REUSES = 6
+# Steps are counted as if each curvature served so many gradients. A dearer one serves more, and fewer are taken.
+_REUSES, _MOST_REUSES = 6, 30
 # Polishing ends when a round lowers the error by less than this share.
 _SETTLED = 0.004
 
@@ -80,8 +81,10 @@ class Fit:
             return replace(self, cost=math.inf, error=math.inf)
         if not len(tree.gates) and course.series.n_inputs:
             # Left free, a linear model fits what is nonlinear with poles near the unit circle.
-            radius = problem.pole_radius()
+            radius = problem.pole_radius(self.parameters())
             problem.pole_limit = max(radius, (1 + radius) / 2 + 0.2 / np.diff(course.segments).max())
+        reuse = int(np.clip(problem.curvature_seconds / problem.slope_seconds, _REUSES, _MOST_REUSES))
+        reuse, steps = (reuse, math.ceil(steps * _REUSES / reuse)) if len(tree.gates) else (0, steps)
         precisions = self.prior.precisions(tree.size + self.starts.size)
         descent = minimise(
             problem,
@@ -93,7 +96,7 @@ class Fit:
             floor=precisions,
             deadline=effort.deadline,
             slope=problem.slope,
-            reuse=_REUSES if len(tree.gates) else 0,
+            reuse=reuse,
         )
         effort.spent += problem.spent
         parameters, prior, weights = descent.parameters, self.prior, self.weights

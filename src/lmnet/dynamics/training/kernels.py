@@ -1,93 +1,138 @@
-"""The recursions of training through the simulation: the run, its gradient backwards, its sensitivities forwards."""
+"""The recursions of training through the simulation: the run, its gradient backwards, its sensitivities forwards.
+
+An entry of the table is a float for one segment, or lanes for many that run side by side. `course.py` has its columns.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from lmnet.dynamics.tree_step import tree_step
 from lmnet.network.arrays import Array
-from lmnet.network.kernels.compile import inner, kernel, reduction
+from lmnet.network.kernels import lanes, stages
+from lmnet.network.kernels.compile import inner, kernel
+from lmnet.network.kernels.elementary import GATE_LIMIT
 
 # Keeps decaying sensitivities clear of the slow subnormal numbers.
 _TINY = 1e-100
-_RUNAWAY = 1e6
+# The entries of `layout`. For each tap there follows where it stands, from the start of the present row.
+HEIGHT, INPUTS, WIDTH, OUTPUTS, TAPS, MEMORY, BACK = range(7)
 
 
 @inner
-def _step_at(matrix: Array, splits: Any, back: Any, tape: Array, t: int, work: Array, out: Array) -> None:
-    """`work` gets the taps of row t, the sums of `tree_step` and the validities."""
-    end = (t + 1) * tape.shape[1]
-    for j in range(len(back)):
-        work[0, j] = tape.flat[np.uint64(end - back[j])]
-    tree_step(matrix, len(back), splits, work[0], work[1], work[2], out)
+def _evaluate(layout: Any, matrix: Any, splits: Any, table: Any, row: int, work: Any) -> None:
+    """`work` gets the validities, the gates' values, each output's local models and the taps."""
+    gates, taps = len(splits), layout[TAPS]
+    columns = gates + layout[WIDTH] * (gates + 1)
+    sums, v = gates + 1, gates + 1 + columns
+    for j in range(taps):
+        work[v + j] = table[row + layout[BACK + j]]
+    for c in range(0, columns, 2):
+        d = min(c + 1, columns - 1)
+        a, b = c * (taps + 1), d * (taps + 1)
+        first, second = matrix[a], matrix[b]
+        for j in range(taps):
+            first += matrix[a + 1 + j] * work[v + j]
+            second += matrix[b + 1 + j] * work[v + j]
+        work[sums + c], work[sums + d] = first, second
+    work[0] = 1.0
+    for k in range(gates):
+        gate = 1.0 / (1.0 + stages._exp(stages._clip(0.0 - work[sums + k], -GATE_LIMIT, GATE_LIMIT)))
+        work[sums + k], work[k + 1] = gate, work[splits[k]] * gate
+        work[splits[k]] -= work[k + 1]
 
 
-@kernel
-def run_tree(
-    matrix: Array, splits: Any, back: Any, spans: Any, column: int, tape: Array, target: Array, weights: Array,
-    work: Array,
-) -> float:  # fmt: skip
-    """Fills the tape from `column` on, over each span of rows. Returns the loss, which is infinite for a runaway."""
-    loss = 0.0
+@stages.spliced
+def _forwards(layout: Any, matrix: Any, splits: Any, spans: Any, weights: Array, table: Any, work: Any) -> Any:
+    """Fills in the network's outputs, and returns the loss and the sum of the first output's squares."""
+    regimes, width, outputs, loss, size = len(splits) + 1, layout[WIDTH], layout[OUTPUTS], 0.0, 0.0
     for span in range(len(spans)):
         for t in range(spans[span, 0], spans[span, 1]):
-            row = np.uint64(t)
-            out = tape[row, column:]
-            _step_at(matrix, splits, back, tape, t, work, out)
-            if not abs(out[0]) < _RUNAWAY:
-                return np.inf
-            for i in range(target.shape[1]):
-                loss += (weights[row, i] * (target[row, i] - out[i])) ** 2
-    return loss
+            _evaluate(layout, matrix, splits, table, t * layout[HEIGHT], work)
+            out = t * layout[HEIGHT] + layout[INPUTS]
+            target = out + 2 * width
+            for i in range(width):
+                total = 0.0
+                for m in range(regimes):
+                    total += work[m] * work[(i + 2) * regimes - 1 + m]
+                table[out + i] = total * table[target + 2 * outputs]
+            size += table[out] * table[out]
+            for i in range(outputs):
+                error = weights[i] * table[target + outputs + i] * (table[target + i] - table[out + i])
+                loss += error * error
+    return loss, size
 
 
-@reduction
-def _spread(
-    matrix: Array, pulls: Array, v: Array, back: Any, fed: Any, end: int, by_tape: Array, by_matrix: Array
+@stages.spliced
+def _backwards(
+    layout: Any, matrix: Any, splits: Any, spans: Any, weights: Array, table: Any, work: Any, by_matrix: Any
 ) -> None:
-    """Passes the derivatives by one step's sums on to the matrix, and to the fed-back taps."""
-    columns = len(pulls)
-    for c in range(columns):
-        by_matrix[c] += pulls[c]
-    for j in range(len(back)):
-        value, row = v[j], np.uint64((j + 1) * columns)
-        for c in range(columns):
-            by_matrix[row + np.uint64(c)] += value * pulls[c]
-    for j in fed:
-        total, row = _TINY, np.uint64((j + 1) * columns)
-        for c in range(columns):
-            total += matrix[row + np.uint64(c)] * pulls[c]
-        by_tape.flat[np.uint64(end - back[j])] += total
-
-
-@kernel
-def run_back(
-    matrix: Array, splits: Any, back: Any, spans: Any, column: int, tape: Array, target: Array, weights: Array,
-    work: Array, fed: Any, by_tape: Array, by_matrix: Array,
-) -> None:  # fmt: skip
-    """Adds Jᵀe of the run on the tape, by each cell of the tape and of the matrix, to arrays that start as zeros."""
-    gates, width = len(splits), tape.shape[1] - column
-    sums, validity, out, blended = work[1], work[2], work[3, :width], work[4]
-    pulls = work[5, : gates + width * (gates + 1)]
+    """Jᵀe of the run in the table, by each network output at each step and by each entry of the matrix."""
+    gates, width, outputs, taps = len(splits), layout[WIDTH], layout[OUTPUTS], layout[TAPS]
+    sums, columns = gates + 1, gates + width * (gates + 1)
+    v, blended = sums + columns, sums + columns + taps
+    for entry in range(columns * (taps + 1)):
+        by_matrix[entry] = 0.0
     for span in range(len(spans)):
+        for t in range(spans[span, 0] - layout[MEMORY], spans[span, 1]):
+            for i in range(width):
+                table[t * layout[HEIGHT] + layout[INPUTS] + width + i] = 0.0
         for t in range(spans[span, 1] - 1, spans[span, 0] - 1, -1):
-            row = np.uint64(t)
-            _step_at(matrix, splits, back, tape, t, work, out)
-            wanted = by_tape[row, column:]
-            for i in range(target.shape[1]):
-                wanted[i] += weights[row, i] ** 2 * (target[row, i] - out[i])
+            row = t * layout[HEIGHT]
+            _evaluate(layout, matrix, splits, table, row, work)
+            out = row + layout[INPUTS]
+            wanted, target = out + width, out + 2 * width
+            for i in range(outputs):
+                error = table[target + outputs + i] * (table[target + i] - table[out + i])
+                table[wanted + i] += weights[i] * weights[i] * error
+            # Each sum gives way to the derivative by it.
             for m in range(gates + 1):
                 total = 0.0
                 for i in range(width):
-                    at = np.uint64(gates + i * (gates + 1) + m)
-                    pulls[at] = share = wanted[i] * validity[m]
-                    total += share * sums[at]
-                blended[m] = total
+                    at, share = sums + gates + i * (gates + 1) + m, table[wanted + i] * work[m]
+                    total += share * work[at]
+                    work[at] = share
+                work[blended + m] = total
             for k in range(gates - 1, -1, -1):
-                old = np.uint64(splits[k])
-                blended[old] += blended[k + 1]
-                pulls[k] = blended[k + 1] - sums[k] * blended[old]
-            _spread(matrix, pulls, work[0], back, fed, (t + 1) * tape.shape[1], by_tape, by_matrix)
+                work[blended + splits[k]] += work[blended + k + 1]
+                work[sums + k] = work[blended + k + 1] - work[sums + k] * work[blended + splits[k]]
+            for c in range(columns):
+                by_matrix[c] += work[sums + c]
+            for j in range(taps):
+                value, total = work[v + j], _TINY
+                for c in range(columns):
+                    pull = work[sums + c]
+                    by_matrix[(j + 1) * columns + c] += value * pull
+                    total += matrix[c * (taps + 1) + 1 + j] * pull
+                if layout[BACK + taps + j]:
+                    table[row + layout[BACK + j] + width] += total
+
+
+@kernel
+def sweep_one(
+    layout: Any, matrix: Array, splits: Any, spans: Any, weights: Array, table: Array, work: Array, slope: Array
+) -> tuple[float, float]:
+    """Runs each span of rows and returns what `_forwards` does. `slope`, unless empty, gets Jᵀe by the matrix."""
+    plan, numbers = lanes.pointer(layout, 0), lanes.pointer(matrix, 0)
+    rows, scratch = lanes.pointer(table, 0), lanes.pointer(work, 0)
+    loss, size = _forwards(plan, numbers, splits, spans, weights, rows, scratch)
+    if len(slope):
+        _backwards(plan, numbers, splits, spans, weights, rows, scratch, lanes.pointer(slope, 0))
+    return loss, size
+
+
+@kernel
+def sweep_lanes(
+    layout: Any, matrix: Array, splits: Any, spans: Any, weights: Array, table: Array, work: Array, slope: Array
+) -> tuple[float, float]:
+    """`sweep_one` for segments side by side."""
+    plan, numbers = lanes.pointer(layout, 0), lanes.pointer(matrix, 0)
+    rows, by_matrix, scratch = lanes.lanes_in(table, 0), lanes.lanes_in(work, 0), lanes.lanes_in(work, matrix.size)
+    loss, size = _forwards(plan, numbers, splits, spans, weights, rows, scratch)
+    if len(slope):
+        _backwards(plan, numbers, splits, spans, weights, rows, scratch, by_matrix)
+    for entry in range(len(slope)):
+        slope[entry] = lanes.total(by_matrix[entry])
+    return lanes.total(loss), lanes.total(size)
 
 
 @kernel

@@ -14,6 +14,7 @@ from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.tree import SimulationError
 from lmnet.errors import UnsuitableError
 from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.lanes import WIDTH
 
 # Short segments, each from its own initial state, make a smoother error surface than one long run (multiple shooting).
 _SEGMENT_ROWS = 500
@@ -168,7 +169,7 @@ def _course(series: Series, taps: Indices, width: int, rows: int, length: int) -
     elif series.count <= 3 * _SEGMENT_ROWS:
         length = series.count
     else:
-        length = max(length, min(rows, series.count) // 24)
+        length = max(length, min(rows, series.count) // (WIDTH - 2))
     most = _MOST_INITIAL_VALUES // max(1, int((taps[:, 0] >= series.n_inputs).sum()))
     return Course(series, taps, width, sample_segments(series, lead_of(series, taps), length, rows, most))
 

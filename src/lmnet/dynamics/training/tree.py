@@ -8,8 +8,7 @@ import numpy as np
 
 from lmnet.dynamics.poles import pole_radius
 from lmnet.dynamics.training.course import Course, Derivatives
-from lmnet.dynamics.training.kernels import run_back, run_tree
-from lmnet.dynamics.tree_step import tree_matrix
+from lmnet.dynamics.training.track import NO_SLOPE
 from lmnet.estimation.levenberg import Linearised
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.partitions import tree_sides
@@ -42,7 +41,7 @@ class Tree:
     def n_local_models(self) -> int:
         return len(self.splits) + 1
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.differences.size + self.gates.size
 
@@ -64,8 +63,14 @@ class Tree:
 
     def plain(self, parameters: Array) -> tuple[Array, Array]:
         """The gates, (gates, 1 + taps), and the local models, (regimes, outputs, 1 + taps), as weights of v."""
+        matrix, gates = self.matrix(parameters), len(self.gates)
+        return matrix[:gates], matrix[gates:].reshape(len(self.linear), gates + 1, -1).transpose(1, 0, 2)
+
+    def matrix(self, parameters: Array) -> Array:
+        """A row of weights of v for each gate, and then for each output and regime."""
         differences, gates = self.unpacked(parameters)
-        return gates @ self.schedule, self.linear + (self.shares.T @ differences @ self.regress).transpose(1, 0, 2)
+        local = self.shares.T @ differences @ self.regress + self.linear[:, None]
+        return np.concatenate([gates @ self.schedule, local.reshape(-1, local.shape[2])])
 
     def split(self, regime: int, gate: Array) -> "Tree":
         differences = np.concatenate([self.differences, np.zeros_like(self.differences[:, :1])], axis=1)
@@ -91,23 +96,27 @@ class SimulationError:
         """A step that puts a pole of the first local model beyond `pole_limit` is rejected."""
         self.tree, self.course, self.pole_limit = tree, course, pole_limit
         self.spent = 0.0  # Estimated seconds.
-        self._weights = course.seen * course.weights
-        self._work = np.zeros((6, len(tree.taps) + (len(tree.linear) + 1) * tree.n_local_models))
         self._sides = np.vstack([tree.shares[1:] > 0, tree.shares[1:] != 0]).astype(float)
-        self._last: Array | None = None
-        self._run_seconds = 3e-5 + 1e-9 * len(course.rows) * (25 + 4 * len(tree.gates) + 0.15 * tree.size)
+        self._slope = np.zeros((1 + len(tree.taps), len(tree.gates) + len(tree.linear) * tree.n_local_models))
+        self.slope_seconds = 5e-5 + 1e-9 * course.track.steps * (50 + 15 * len(tree.gates) + 0.7 * self._slope.size)
+        each_row = 100 + tree.size * (0.4 + 0.1 * len(course.feedback) * course.width)
+        self.curvature_seconds = 1e-9 * (3e5 + len(course.rows) * each_row + 0.3 * course.n_outputs * tree.size**3)
 
     def run(self, parameters: Array) -> bool:
         """Fills the course's tape, and returns whether the run stayed bounded."""
-        if parameters is not self._last:
-            tree, course = self.tree, self.course
-            self._gates, self._local = tree.plain(parameters)
-            course.tape[course.start_cells] = parameters[tree.size :].reshape(len(course.spans), len(course.slots))
-            wiring = tree.splits, course.back, course.spans, course.series.n_inputs, course.tape
-            self._arguments = tree_matrix(self._gates, self._local), *wiring, course.target, self._weights, self._work
-            self._loss, self._last = run_tree(*self._arguments), parameters
-            self.spent += self._run_seconds
-        return bool(self._loss < math.inf)
+        bounded = self._sweep(parameters) < math.inf
+        self._keep(parameters)
+        return bounded
+
+    def _sweep(self, parameters: Array, slope: Array = NO_SLOPE) -> float:
+        tree, course = self.tree, self.course
+        self.spent += self.slope_seconds * (1 if len(slope) else 0.35)
+        return course.track.run(tree.matrix(parameters), tree.splits, parameters[tree.size :], course.weights, slope)
+
+    def _keep(self, parameters: Array) -> None:
+        """Makes the last sweep the one that the tape and the derivatives describe."""
+        self._gates, self._local = self.tree.plain(parameters)
+        self.course.track.write_back()
 
     def visited(self, most: int = 20_000) -> tuple[Indices, Array, Array]:
         """At most so many rows of the last run, and its v and validities with a column for each."""
@@ -117,12 +126,12 @@ class SimulationError:
         return rows, v, self._validities(v)[1]
 
     def loss(self, parameters: Array) -> float:
-        if not self.run(parameters) or (self.pole_limit < math.inf and self.pole_radius() > self.pole_limit):
+        if self.pole_limit < math.inf and self.pole_radius(parameters) > self.pole_limit:
             return math.inf
-        return float(self._loss)
+        return self._sweep(parameters)
 
-    def pole_radius(self) -> float:
-        return pole_radius(self.tree.taps, self._local[0, :, 1:], self.course.series.n_inputs)
+    def pole_radius(self, parameters: Array) -> float:
+        return pole_radius(self.tree.taps, self.tree.plain(parameters)[1][0, :, 1:], self.course.series.n_inputs)
 
     def average_radius(self) -> float:
         """The slowest pole of the last run's average slopes."""
@@ -132,26 +141,21 @@ class SimulationError:
 
     def slope(self, parameters: Array) -> tuple[Array, float]:
         """Jᵀe and the loss, by one run forwards and one backwards."""
-        tree, course, loss = self.tree, self.course, self.loss(parameters)
-        if loss == math.inf:
-            return np.zeros(len(parameters)), loss
-        gates, (regimes, width, size) = len(tree.gates), self._local.shape
-        by_tape, by_matrix = np.zeros(course.tape.shape), np.zeros((size, gates + width * regimes))
-        run_back(*self._arguments, course.fed_taps, by_tape, by_matrix.ravel())
-        self.spent += 2 * self._run_seconds
-        differences = tree.shares @ (by_matrix[:, gates:].T @ tree.regress.T).reshape(width, regimes, -1)
-        parts = differences, by_matrix[:, :gates].T @ tree.schedule.T, by_tape[course.start_cells]
-        gradient = np.concatenate(parts, axis=None)
+        tree, gates, loss = self.tree, len(self.tree.gates), self._sweep(parameters, self._slope.reshape(-1))
         # A chaotic run can be bounded while its derivatives are not.
-        return (gradient, loss) if np.abs(gradient).max() < _STEEPEST else (np.zeros(len(parameters)), math.inf)
+        if loss == math.inf or not np.abs(self._slope).max() < _STEEPEST:
+            return np.zeros(len(parameters)), math.inf
+        by_gates, by_local = self._slope[:, :gates].T @ tree.schedule.T, self._slope[:, gates:].T @ tree.regress.T
+        differences = tree.shares @ by_local.reshape(len(tree.linear), gates + 1, -1)
+        return np.concatenate([differences.ravel(), by_gates.ravel(), self.course.track.slope_by_starts()]), loss
 
     def linearise(self, parameters: Array) -> Linearised:
-        (gradient, loss), tree, course = self.slope(parameters), self.tree, self.course
+        gradient, loss = self.slope(parameters)
         if loss == math.inf:
-            return Linearised(np.eye(len(parameters)), gradient, self._loss)
-        each_row = 100 + tree.size * (0.4 + 0.1 * len(course.feedback) * course.width)
-        self.spent += 1e-9 * (2e5 + len(course.rows) * each_row + 0.3 * course.n_outputs * tree.size**3)
-        return Linearised(course.curvature(self._derivatives, tree.size, self._weights), gradient, loss)
+            return Linearised(np.eye(len(parameters)), gradient, self._sweep(parameters))
+        self._keep(parameters)
+        self.spent += self.curvature_seconds
+        return Linearised(self.course.curvature(self._derivatives, self.tree.size), gradient, loss)
 
     def _validities(self, v: Array) -> tuple[Array, Array]:
         """The gates' values, and the validities."""
