@@ -65,9 +65,14 @@ def gain_of_group(curvature: Array, gradient: Array) -> tuple[float, float]:
     Both arguments are over the noise variance, and what the other parameters can take up is taken out of them.
     """
     sizes, directions = np.linalg.eigh(curvature) if len(gradient) > 1 else (curvature[0], np.ones((1, 1)))
-    if not sizes[-1] > 0:
+    return gain_of_directions(sizes, (gradient @ directions) ** 2)
+
+
+def gain_of_directions(sizes: Array, squares: Array) -> tuple[float, float]:
+    """The same for a diagonal curvature, from its entries and the squares of the gradient."""
+    if not sizes.max() > 0:
         return 0.0, 0.0
-    sizes, squares = sizes.clip(1e-6 * sizes[-1]), (gradient @ directions) ** 2
+    sizes = sizes.clip(1e-6 * sizes.max())
     variances = np.append(_VARIANCES, squares.sum() / sizes.sum() + 1) / sizes.mean()
     ratios = variances[:, None] * sizes
     gains = (squares * variances[:, None] / (1 + ratios) - np.log1p(ratios)).sum(axis=1) / 2

@@ -3,13 +3,18 @@
 import numpy as np
 from scipy.special import expit
 
+from lmnet.estimation.evidence import Posterior
 from lmnet.network.arrays import Array, Indices
+from lmnet.structure.refined.objective import Objective
 from lmnet.structure.refined.space import Space
+from lmnet.structure.refined.table import Sheet
 from lmnet.structure.refined.tree import Tree, parameters
+
+_NOISE = 0.01
 
 
 def adopted(space: Space, splits: Indices, arguments: Array) -> Tree:
-    """Its gates take the given arguments on the sample. The local models are zero, and one linear step finds them."""
+    """Its gates take the given arguments on the sample. Its local models are fitted to them."""
     sample, tree = space.sample, space.seedling()
     features = np.vstack([np.ones(len(sample.y)), space.standardised(sample.features)])
     lines, (first, second) = np.append(0, space.schedule + 1), space.term_lines
@@ -26,4 +31,7 @@ def adopted(space: Space, splits: Indices, arguments: Array) -> Tree:
         # A steep gate starts under a prior that is wide enough for it.
         argument = parameters(0, lines, centre=centres, value=own, own_variance=np.maximum(1.0, own**2))
         tree = tree.split(leaf, float(np.average(gate, weights=mass)), step, argument)
-    return tree
+    curvature, gradient, _ = Objective(tree, Sheet(sample, space), sample.weights).linearise(tree.values)
+    # Without steps the data do not see the gates, so this leaves them as they are.
+    root = Posterior.of(curvature, np.ones(len(gradient)), _NOISE).root
+    return tree.with_values(tree.values + root @ (gradient @ root) / _NOISE)

@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 
 from lmnet.network.arrays import Array, Indices
 
-_ROWS_PER_KNOT, _MOST_KNOTS = 32, 256
+_ROWS_PER_KNOT, _MOST_KNOTS = 32, 32
 # Only this many of the smoothest functions carry their slope on beyond the data. The others level off.
 _EXTRAPOLATING = 7
 

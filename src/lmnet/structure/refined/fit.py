@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from lmnet.structure.refined import outliers
 from lmnet.structure.refined.monotone import Guard
 from lmnet.structure.refined.objective import Objective
 from lmnet.structure.refined.offers import Offers
+from lmnet.structure.refined.offsets import Recurring
 from lmnet.structure.refined.prior import Prior
 from lmnet.structure.refined.space import Space
 from lmnet.structure.refined.splits import Misfit
@@ -41,7 +42,7 @@ class Weighed:
 
     @property
     def effective_parameters(self) -> float:
-        return float(self.posterior.determined.sum())
+        return float(self.posterior.determined.sum()) + self.tree.determined_offsets
 
     @property
     def cross_validation(self) -> float:
@@ -56,9 +57,13 @@ class Fit:
     def __init__(self, space: Space, tree: Tree, guard: Guard | None, threads: int, deadline: float) -> None:
         self.space, self.tree, self.prior, self.guard = space, tree, Prior(tree), guard
         self.order: Indices | None = None
+        # Not from the start, since offsets would take what splits are about to explain.
+        self.takes_offsets = False
         self._sheet, self._threads, self._deadline = Sheet(space.sample, space), threads, deadline
         y, features = space.sample.y, self._sheet.features
         self._outliers, self._noise, self._weights = outliers.Outliers(features, y), 0.1, space.sample.weights
+        self._freedom = 1.0
+        self._recurring = Recurring(features, space.additive & space.warpable)
         self._review(y - np.median(y), np.vstack([np.ones(len(y)), features]))
 
     def refine(self, rounds: int) -> None:
@@ -82,7 +87,9 @@ class Fit:
         discounted = self._outliers.rows
         rows = len(self._weights) - len(discounted)
         evidence = (rows * (math.log(noise) - 1) + loss / noise + (values**2 / variances).sum()) / 2
-        evidence += posterior.occam + cost + outliers.COST * len(discounted)
+        evidence += (
+            posterior.occam + cost + sum(offsets.cost for offsets in tree.offsets) + outliers.COST * len(discounted)
+        )
 
         cross, rest = curvature[own:, :own] @ posterior.root / noise, curvature[own:, own:]
         left = gradient[own:] / noise - cross @ ((gradient[:own] / noise - values / variances) @ posterior.root)
@@ -90,7 +97,7 @@ class Fit:
         return Weighed(tree.with_values(values), posterior, noise / variances, loss, rows, evidence, discounted), offers
 
     def _descend(self, rounds: int) -> bool:
-        """True if the discounted rows have changed so much that it has to be done again."""
+        """True if the discounted rows or the offsets have changed so much that it has to be done again."""
         tree, objective = self.tree, self._objective(self.tree)
         problem = self.guard.around(objective, tree) if self.guard else objective
         values, damping = tree.values, _DAMPING
@@ -117,13 +124,15 @@ class Fit:
         tree.parameters["value"] = values
         residuals, features = objective.state(values)
         before = self._weights
+        if self.takes_offsets:
+            self.tree = replace(tree, offsets=self._recurring.fitted(tree.offsets, residuals, before, self._noise))
         self._review(residuals, features)
         moved = np.abs(self._weights - before) @ residuals**2
-        return bool(moved > 0.2 * (before @ residuals**2))
+        return bool(moved > 0.2 * (before @ residuals**2)) or len(self.tree.offsets) > len(tree.offsets)
 
     def _review(self, residuals: Array, features: Array) -> None:
         given = self.space.sample.weights
-        if self._outliers.review(residuals, np.sqrt(given)):
+        if self._outliers.review(residuals, np.sqrt(given), self._freedom):
             self._weights = given.copy()
             self._weights[self._outliers.rows] = 0
         self.misfit = Misfit(features, self._sheet.y, residuals, self._weights, self._noise)
@@ -134,8 +143,11 @@ class Fit:
     def _update(self, curvature: Array, loss: float, values: Array) -> Posterior:
         posterior = Posterior.of(curvature, self.prior.variances, self._noise)
         self.prior.update(values, posterior.determined)
-        freedom = len(self._weights) - len(self._outliers.rows) - posterior.determined.sum()
+        freedom = (
+            len(self._weights) - len(self._outliers.rows) - posterior.determined.sum() - self.tree.determined_offsets
+        )
         self._noise = max(loss / max(freedom, 1.0), 1e-22)
+        self._freedom = max(freedom / len(self._weights), 0.1)
         return posterior
 
 

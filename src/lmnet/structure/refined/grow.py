@@ -22,10 +22,10 @@ from lmnet.structure.refined.space import Space
 from lmnet.structure.spread import SPREAD_ROWS
 from lmnet.structure.task import Task
 
-_ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 3, 15, 3, 40
+_ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 3, 15, 2, 40
 _USUAL_MOST_MODELS, _MOST_PARAMETERS = 50, 4000
 # The criterion's share of evidence. The rest is generalised cross-validation, which asks less of a new part.
-_EVIDENCE, _MEMBER_EVIDENCE = 0.8, 0.4
+_EVIDENCE, _MEMBER_EVIDENCE = 0.9, 0.4
 
 
 class Start(NamedTuple):
@@ -35,7 +35,8 @@ class Start(NamedTuple):
 
 
 _STARTS = (Start(1.5, 2, 1), Start(3.0, 7, 0), Start(1.5, 7, 0))
-_RUNNERS, _HEAT, _SHARPNESS = 1, 6, 1.5
+_RUNNERS, _HEAT, _SHARPNESS = 2, 6, 1.5
+_STALL, _SHARP, _MEMBER_RUNNERS = 0.05, 4.0, 1
 
 
 def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float], member: bool = False) -> Growth:
@@ -48,20 +49,26 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
 
     def course(start: Start) -> Iterator[Weighed]:
         fit = Fit(space, space.seedling(), guard, task.rows.threads, task.deadline)
+        before = math.inf
         for index in range(_MOST_STAGES):
             fit.refine(_ROUNDS)
             warps = fit.tree.n_leaves >= start.warps_from
             weighed, offers = fit.weigh(offered(fit.tree, space, fit.misfit, warps=warps))
             yield weighed
-            if fit.tree.n_leaves >= most or len(fit.tree.parameters) > _MOST_PARAMETERS:
+            if fit.tree.n_leaves >= (task.max_models or 0.85 * most) or len(fit.tree.parameters) > _MOST_PARAMETERS:
                 return
             prune(fit, weighed.posterior.determined)
-            sharpness = start.sharpness if index < _HEAT else _SHARPNESS
+            stalled, before = before - weighed.evidence < _STALL * weighed.rows, weighed.evidence
+            fit.takes_offsets |= stalled and index > 1
+            sharpness = _SHARP if stalled and index > 1 else start.sharpness if index < _HEAT else _SHARPNESS
             if not extend(fit, offers, most, random, sharpness, offers_first=index < start.offers_first):
                 return
 
     def stages() -> Iterator[Stage]:
-        courses = [course(start) for start in _STARTS[:_RUNNERS]]
+        courses = [
+            course(Start(*start))
+            for start in np.roll(_STARTS[:_RUNNERS], seed * member, 0)[: _MEMBER_RUNNERS if member else None]
+        ]
         heats = [list(islice(one, _HEAT)) for one in courses]
         winner = int(np.argmin([min(w.evidence for w in heat) for heat in heats]))
         for weighed in chain(heats[winner], courses[winner]):

@@ -1,4 +1,4 @@
-"""Which rows to discount. A faulty measurement errs alone, whereas a feature that the model lacks spans its neighbours."""
+"""Which rows to discount. A faulty measurement errs alone, whereas a missing feature spans its neighbours."""
 
 import math
 
@@ -18,15 +18,19 @@ COST = math.log(50 * 10 / math.sqrt(2 * math.pi))
 
 class Outliers:
     def __init__(self, features: Array, y: Array) -> None:
-        self._points = features.T.astype(np.float32)
+        self._points, self._y = features.T.astype(np.float32), y
         self._neighbours = np.full((len(y), min(_NEIGHBOURS, len(y))), -1)
         low, high = np.quantile(y, [0.1, 0.9])
         self._gross = _GROSS * (high - low) / 2.56
         self.rows = np.zeros(0, np.int64)
 
-    def review(self, residuals: Array, roots: Array) -> bool:
-        """Judges every row anew, with the roots of its weight. True if that changed anything."""
-        sizes = np.abs(residuals) * roots
+    def review(self, residuals: Array, roots: Array, freedom: float) -> bool:
+        """Judges every row anew, with the roots of its weight. True if that changed anything.
+
+        `freedom` is the share of its error that the fit leaves to a row that counts.
+        """
+        sizes = np.abs(residuals) * roots / freedom
+        sizes[self.rows] *= freedom
         most = int(_MOST_SHARE * len(sizes))
         if len(sizes) < 3 * _NEIGHBOURS:
             return False
@@ -35,10 +39,11 @@ class Outliers:
         suspects = np.flatnonzero(sizes > np.maximum(limits * typical, max(highest, 1e-8)))
         before, self.rows = self.rows, np.zeros(0, np.int64)
         if len(suspects):
-            neighbours, others = self._neighbours_of(suspects), sizes.copy()
+            neighbours = np.stack([self._neighbours_of(suspects), _nearest(self._y - residuals, suspects)])
+            others = sizes.copy()
             for _ in range(2):
                 others[self.rows] = 0
-                around = np.sort(others[neighbours], axis=1)[:, -_RANK]
+                around = np.sort(others[neighbours])[:, :, -_RANK].max(axis=0)
                 self.rows = suspects[sizes[suspects] > limits[suspects] * around]
         return not np.array_equal(before, self.rows)
 
@@ -51,3 +56,12 @@ class Outliers:
             distances[np.arange(len(part)), part] = np.inf
             self._neighbours[part] = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
         return self._neighbours[rows]
+
+
+def _nearest(predictions: Array, rows: Indices) -> Indices:
+    """For each row, those with about the same prediction, since noise often grows with the output."""
+    order = np.argsort(predictions, kind="stable")
+    first = (np.searchsorted(predictions[order], predictions[rows]) - _NEIGHBOURS // 2).clip(
+        0, len(order) - _NEIGHBOURS
+    )
+    return order[first[:, None] + np.arange(_NEIGHBOURS)]

@@ -71,7 +71,7 @@ class Space:
         terms, coefficients, gates, pieces = self._arrays(tree, tree.values[:, None])
         given, warps = self.input_map, []
         origins = list(range(given.n_features))
-        # A warp replaces its feature, and each additive curve is a further feature.
+        # A warp replaces its feature, and each additive curve or set of offsets is a further feature.
         for (form, first), own in zip(_curved(tree), pieces, strict=True):
             knots = self.mean[first - 1] + self.spread[first - 1] * self.curves(first - 1).knots
             if form == tree.root:
@@ -80,6 +80,10 @@ class Space:
                 own[0, :, 0] += np.append(knots[0], knots)
                 own[0, :, 1] += 1
             warps.append(Warp(len(origins) - 1 if form == tree.root else form, knots, own[0]))
+        for feature, edges, heights, *_ in tree.offsets:
+            origins.append(feature)
+            knots = self.mean[feature] + self.spread[feature] * edges
+            warps.append(Warp(len(origins) - 1, knots, np.outer(heights, [1.0, 0, 0, 0])))
         scaling = given.sources[origins], given.offset[origins], given.scale[origins]
         input_map = InputMap(given.n_inputs, *scaling, (*given.warps, *warps))
         coefficients[:, :, coefficients.shape[2] - len(origins) + given.n_features :] = 1
@@ -89,6 +93,7 @@ class Space:
         """For each column of changes to the tree's values, a row of changes to its member's `parameters()`."""
         _, coefficients, gates, pieces = self._arrays(tree, changes)
         fixed = np.zeros((changes.shape[1], sum(warp.pieces.size for warp in self.input_map.warps)))
+        pieces += [np.zeros((changes.shape[1], len(offsets.heights), 4)) for offsets in tree.offsets]
         return np.hstack([part.reshape(len(part), part[0].size) for part in (coefficients, gates, fixed, *pieces)])
 
     def _arrays(self, tree: Tree, values: Array) -> tuple[Terms, Array, Array, list[Array]]:
@@ -111,7 +116,7 @@ class Space:
             own, spread = ~plain & (table["form"] == owner) & (table["first"] == line), self.spread[line - 1]
             units = spread ** ((owner != tree.root) - np.arange(4.0))
             pieces.append(np.tensordot(values[own].T, self.curves(line - 1).pieces[table["curve"][own]], 1) * units)
-        added = sum(owner == tree.root for owner, _ in _curved(tree))
+        added = sum(owner == tree.root for owner, _ in _curved(tree)) + len(tree.offsets)
         linear = [0, *(term[0] + 1 for term in self.terms if len(term) == 1)]
         terms = (
             *(() if j == 0 else (j - 1,) for j in linear),

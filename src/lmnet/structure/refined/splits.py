@@ -15,9 +15,10 @@ _ROWS = 256
 _MOST_AXES, _MOST_SCHEDULED, _MOST_TERMS = 12, 48, 32
 _RANDOM_DIRECTIONS = 2
 # Both in standard deviations of the leaf. Gates that start soft can still turn, and sharpen later where that pays.
-_CUTS = (-0.8, 0.0, 0.8)
+_CUTS = (-0.8, 0.0, 0.8, 0.0)
 _LEAST_RELEVANCE = 0.03
-_RIDGE = 1.0
+_RIDGE = 2.0
+_HOT, _NARROWEST, _COLD = 1.0, 0.03, 0.01
 
 
 class Split(NamedTuple):
@@ -56,7 +57,8 @@ class _Leaves:
         self.total = mass.sum(axis=1)
         self.share = mass / self.total[:, None]
         self.features = np.ascontiguousarray(misfit.features[:, rows].transpose(1, 0, 2))
-        self.y, self.target = misfit.y[rows], misfit.residuals[rows] / np.maximum(_pick(validity, rows), 1e-100)
+        self.y, self.residuals = misfit.y[rows], misfit.residuals[rows]
+        self.target = self.residuals / np.maximum(_pick(validity, rows), 1e-100)
         self.pull = self.share * self.target
         centred = self.features - self.mean(self.features)[:, :, None]
         self.spread = np.sqrt(self.mean(centred**2))
@@ -96,10 +98,10 @@ def best_splits(
     z = sample.unit[each, scheduled]
     directions = _directions(sample, z, relevance.max(axis=0)[scheduled] ** 0.25, random)
     along = directions @ z
-    length = np.sqrt(sample.mean(along**2)).clip(1e-6)[:, :, None] / sharpness
+    length = np.sqrt(sample.mean(along**2)).clip(1e-6)[:, :, None]
     directions, along = directions / length, along / length
-    cuts = sharpness * (np.array(_CUTS) + 0.3 * (random.random(len(_CUTS)) - 0.5))
-    gates = 1 / (1 + np.exp(-along.clip(-40, 40))[:, :, None] * np.exp(cuts)[:, None])
+    cuts, steepness = _cuts(sample, along, sharpness, random)
+    gates = 1 / (1 + np.exp((steepness[..., None] * (cuts[..., None] - along[:, :, None])).clip(-40, 40)))
     gates = gates.reshape(len(leaves), -1, gates.shape[-1])
     shares = sample.mean(gates)
     gates -= shares[:, :, None]
@@ -112,8 +114,12 @@ def best_splits(
     quiet = np.minimum(1.0, misfit.noise / ((sample.pull * sample.target).sum(axis=1) + 1e-300)) / sample.total
     ridge = (_RIDGE * quiet[:, None] + 1e-10) / (relevance[0][first] * relevance[0][second])
     steps, gains = _steps(sample, design / scale[:, :, None], gates, ridge)
-    best = each[:, 0], gains.argmax(axis=1)
-    direction, cut = np.divmod(best[1], len(cuts))
+    best = (
+        each[:, 0],
+        (gains / np.resize([1, 1, 1, 1 / (_HOT if sharpness > 3 else _COLD)], gains.shape[1])).argmax(axis=1),
+    )
+    direction, cut = np.divmod(best[1], cuts.shape[2])
+    cuts, steepness = cuts[best[0], direction, cut], steepness[best[0], direction, cut]
 
     # Both forms are centred on the boundary, so that a small constant means a kink and not a jump.
     gate = gates[best] + shares[best][:, None]
@@ -122,11 +128,11 @@ def best_splits(
     centres, term_centres = sample.mean(sample.features, near)[each, scheduled], sample.mean(raw, near) * (first > 0)
     step = steps[best] / scale
     step[:, 0] += (step * (term_centres - middle)).sum(axis=1)
-    slopes = directions[best[0], direction] / sample.spread[each, scheduled]
-    bias = (along[best[0], direction] * near).sum(axis=1) - cuts[cut]
+    slopes = steepness[:, None] * directions[best[0], direction] / sample.spread[each, scheduled]
+    bias = steepness * ((along[best[0], direction] * near).sum(axis=1) - cuts)
     return [
         Split(
-            float(gains[i].max() * sample.total[i]),
+            float(gains[i, best[1][i]] * sample.total[i]),
             int(leaves[i]),
             float(shares[i, best[1][i]]),
             parameters(0, first[i], second[i], centre=term_centres[i], value=step[i]),
@@ -134,6 +140,20 @@ def best_splits(
         )
         for i in np.flatnonzero(slopes.any(axis=1)).tolist()
     ]
+
+
+def _cuts(sample: _Leaves, along: Array, sharpness: float, random: np.random.Generator) -> tuple[Array, Array]:
+    """(leaves, directions, cuts) twice: where the gates lie along each direction, and how steep they are.
+
+    The last goes through the largest residuals, and is as steep as they are close together.
+    """
+    cuts = np.tile(np.array(_CUTS) + 0.3 * (random.random(len(_CUTS)) - 0.5), (*along.shape[:2], 1))
+    steepness = np.full(cuts.shape, sharpness)
+    hot = sample.share * np.square(sample.residuals**2) + 1e-300
+    hot /= hot.sum(axis=1, keepdims=True)
+    cuts[:, :, -1] = middle = sample.mean(along, hot)
+    steepness[:, :, -1] = 1.5 / np.sqrt((sample.mean(along**2, hot) - middle**2).clip(_NARROWEST**2, 1))
+    return cuts, steepness
 
 
 def _directions(sample: _Leaves, z: Array, emphasis: Array, random: np.random.Generator) -> Array:

@@ -73,7 +73,8 @@ def lay_out(tree: Tree, sheet: Sheet, weights: Array, order: Indices) -> tuple[P
     picks = np.resize(order, (-(-len(order) // WIDTH), WIDTH))
     laid = aligned(len(picks) * height).reshape(len(picks), height, WIDTH)
     lines = laid.transpose(1, 0, 2)
-    lines[TARGET], lines[ROOT_WEIGHT], lines[ONES] = sheet.y[picks], np.sqrt(weights)[picks], 1.0
+    target = sheet.y - sum(offsets.at(sheet.features) for offsets in tree.offsets)
+    lines[TARGET], lines[ROOT_WEIGHT], lines[ONES] = target[picks], np.sqrt(weights)[picks], 1.0
     lines[ROOT_WEIGHT, -1, len(order) - picks.size + WIDTH :] = 0
     lines[ONES + 1 : ONES + 1 + count] = sheet.features.take(picks, axis=1)
     lines[unwarped[warped]] = lines[ONES + 1 + warped]

@@ -12,6 +12,7 @@ import numpy as np
 
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels.elementary import GATE_LIMIT
+from lmnet.structure.refined.offsets import Offsets
 
 # A parameter's row is the product of the warped features `first` and `second`, counted from 1, with 0 for none.
 # If `curve` is not −1, it is that smooth function of the unwarped feature `first`.
@@ -37,6 +38,7 @@ class Tree:
     splits: Indices  # As in TreePartition.
     shares: Array
     parameters: Any
+    offsets: tuple[Offsets, ...] = ()
 
     @property
     def root(self) -> int:
@@ -61,6 +63,10 @@ class Tree:
     @property
     def in_gate(self) -> Any:
         return self.in_split & ((self.parameters["form"] - self.root) % 2 == 0)
+
+    @property
+    def determined_offsets(self) -> float:
+        return sum(offsets.determined for offsets in self.offsets)
 
     def validities(self, features: Array) -> Array:
         """(leaves, rows), from a row of ones above the warped features."""
@@ -114,4 +120,5 @@ class Tree:
         kept = self.parameters[forms[self.parameters["form"]]]
         kept["form"] = np.cumsum(forms)[kept["form"]] - 1
         regimes = np.append(0, np.cumsum(stays))
-        return Tree(self.n_features, regimes[self.splits[stays]], self.shares[stays], kept), np.flatnonzero(forms)
+        splits, shares = regimes[self.splits[stays]], self.shares[stays]
+        return replace(self, splits=splits, shares=shares, parameters=kept), np.flatnonzero(forms)
