@@ -46,7 +46,7 @@ class Fit:
 
     @classmethod
     def of(
-        cls, taps: Indices, linear: Array, course: Course, starts: Array, used: tuple[Array, Array]
+        cls, taps: Indices, linear: Array, course: Course, starts: Array, used: tuple[Array, Array], integrates: bool
     ) -> tuple["Fit", Array]:
         """A linear model in coordinates that suit its own free run, and the matrix to them from its initial states.
 
@@ -61,7 +61,7 @@ class Fit:
             basis[-hidden:, -hidden:] = own = observed_basis(linear, v[1 : 1 + hidden], course.n_outputs)
             linear, starts = in_basis(linear, own, np.linalg.inv(own)), starts @ basis.T
             v[1 : 1 + hidden] = own @ v[1 : 1 + hidden]
-        tree = Tree.of(taps, linear, whitening(v, used[0]), whitening(v, used[1]))
+        tree = Tree.of(taps, linear, whitening(v, used[0]), whitening(v, used[1]), integrates)
         course.weights = noise_weights(course)
         at_start = SimulationError(tree, course).linearise(np.concatenate([tree.parameters(), starts.ravel()]))
         return cls(tree, Prior.initial(tree, course, at_start.curvature), course, starts, course.weights), basis

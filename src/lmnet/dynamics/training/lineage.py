@@ -10,8 +10,8 @@ from lmnet.dynamics.training import moves
 from lmnet.dynamics.training.course import Course, lead_of, sample_segments, whole_segments
 from lmnet.dynamics.training.fit import Effort, Fit, overall, race
 from lmnet.dynamics.training.linear import Start
-from lmnet.dynamics.training.series import Series
-from lmnet.dynamics.training.tree import SimulationError
+from lmnet.dynamics.training.series import FOLDS, Series
+from lmnet.dynamics.training.tree import SimulationError, Tree
 from lmnet.errors import UnsuitableError
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels.lanes import WIDTH
@@ -24,8 +24,9 @@ UNDRIVEN_SEGMENT_ROWS = 20
 _MOST_INITIAL_VALUES = 600
 # A run through whole records that is so much worse than its segments shows that the segments are too short.
 _DRIFT = 1.4
-# Each further local model or state must lower the held-out error by this factor.
-_PRICE = 1.003
+# However long the records, a model of twice the size must lower the held-out error by 1%.
+_LEAST_CAUTION = 0.015
+_MIRRORED_ROWS = 30_000
 # A mode that outlasts the records is no integrator's unless it was made one. It stores what the fit could not explain.
 _PRICE_OF_MEMORY = 2.0
 
@@ -40,7 +41,7 @@ class Scored:
     training: Array
     held_out: Array
     drift: float = math.inf
-    forgets: bool = True
+    doubt: float = 1.0  # A factor on the error, for behaviour that the training rows do not show.
 
     @classmethod
     def of(cls, fit: Fit, piece_starts: Array) -> "Scored":
@@ -60,17 +61,22 @@ class Scored:
         drift = overall(course.errors(covered[course.rows, None] * course.seen)) / fit.error
         training = course.errors(course.seen)
         held_out = np.where(course.unseen.any(axis=0), course.errors(course.unseen), training)
-        free = series.n_inputs and len(tree.regress) > len(tree.taps)
-        forgets = not free or problem.average_radius() < 1 - 2 / max(np.diff(series.pieces).max(), 100)
-        return cls(fit, piece_starts, signals, training, held_out, drift, forgets)
+        doubt = 1.0
+        if series.n_inputs:
+            forgets = fit.tree.integrates or problem.average_radius() < 1 - 2 / max(np.diff(series.pieces).max(), 100)
+            doubt = _wildness(fit.tree, course, starts) * (1.0 if forgets else _PRICE_OF_MEMORY)
+        return cls(fit, piece_starts, signals, training, held_out, drift, doubt)
 
     @property
     def price(self) -> float:
-        """A factor on the error. The best of many large models is partly lucky, the more so the fewer the rows."""
+        """A factor on the error. The best of many large models is partly lucky, the more so the fewer the rows.
+
+        A model that is e times as large must be better by one standard error of the held-out error's logarithm.
+        An integrator's error is a random walk, so each of its records counts once.
+        """
         tree, series = self.fit.tree, self.fit.course.series
-        luck = math.exp(0.7 * tree.size / (series.count * series.n_outputs))
-        memory = 1.0 if self.forgets else _PRICE_OF_MEMORY
-        return luck * memory * _PRICE ** (tree.n_local_models + self.fit.starts.shape[1])
+        count = len(series.pieces) if tree.integrates else series.independent_count / FOLDS
+        return self.doubt * tree.size ** max((2 * count) ** -0.5, _LEAST_CAUTION)
 
     @property
     def score(self) -> float:
@@ -115,7 +121,6 @@ class Lineage:
     latest: Scored
     stages: tuple[Scored, ...]
     rows: int  # About so many are trained on.
-    integrating: bool = False
 
     @classmethod
     def of(cls, series: Series, start: Start, rows: int, effort: Effort) -> "Lineage":
@@ -132,11 +137,11 @@ class Lineage:
         )
         linear = start.linear
         for steps in (12, 6):  # The coordinates are chosen anew once the model is near its optimum.
-            fit, basis = Fit.of(taps, linear, course, starts, used)
+            fit, basis = Fit.of(taps, linear, course, starts, used, start.integrating)
             fit, piece_starts = fit.polish(steps, effort), piece_starts @ basis.T
             linear, starts = fit.tree.plain(fit.parameters())[1][0], fit.starts
         latest = Scored.of(fit, piece_starts)
-        return cls(latest, (latest.lengthened(rows, effort),), rows, start.integrating)
+        return cls(latest, (latest.lengthened(rows, effort),), rows)
 
     @property
     def best(self) -> Scored:
@@ -161,6 +166,29 @@ class Lineage:
         # A fit that runs away on the whole records is a dead end, so the next move starts from the one before.
         latest = scored if scored.drift < math.inf and scored.fit.error < math.inf else self.latest
         return replace(self, latest=latest, stages=(*self.stages, scored.lengthened(self.rows, effort)))
+
+
+def _wildness(tree: Tree, whole: Course, starts: Array) -> float:
+    """From 1 to 4: how much farther or rougher the outputs get when the inputs are played backwards.
+
+    An overfitted model can follow its own record, and chatter or run away on any other.
+    """
+    series, index = whole.series, int(np.diff(whole.segments).argmax())
+    first, length = whole.segments[index, 0], min(int(np.diff(whole.segments[index])[0]), _MIRRORED_ROWS)
+    at = len(series.values) - first - length + whole.memory
+    if length < 50 + 2 * whole.memory:
+        return 1.0
+    course = Course(series.mirrored, tree.taps, whole.width, np.array([[at, at + length - whole.memory]]))
+    if not SimulationError(tree, course).run(np.concatenate([tree.parameters(), starts[index]])):
+        return 4.0
+    outputs = slice(series.n_inputs, series.values.shape[1])
+    own, other = (
+        whole.tape[whole.spans[index, 0] :][:length, outputs],
+        course.tape[length // 10 + whole.memory :, outputs],
+    )
+    far = np.ptp(other, axis=0) / np.maximum(np.ptp(own, axis=0), 2.0)
+    rough = np.diff(other, 2, axis=0).std(axis=0) / (np.diff(own, 2, axis=0).std(axis=0) + 1e-12)
+    return float(np.clip(max(far.max() / 1.5, rough.max() / 2), 1, 4))
 
 
 def _course(series: Series, taps: Indices, width: int, rows: int, length: int) -> Course:

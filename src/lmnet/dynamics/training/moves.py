@@ -9,6 +9,7 @@ from lmnet.dynamics.training.fit import Fit
 
 # A new gate's argument has this spread within the regime that it splits.
 _STEEPNESS = 2.0
+_SWITCH = 20.0
 _NEW_POLES = (0.0, 0.6, 0.9, 0.99)
 
 
@@ -38,6 +39,8 @@ def splits(fit: Fit, count: int, random: np.random.Generator) -> list[Fit]:
         spread = np.sqrt(np.average((along - mean) ** 2, weights=weights)) + 1e-3 * np.linalg.norm(direction) + 1e-12
         centre = mean + spread * random.uniform(-0.7, 0.7)
         gate = _STEEPNESS / spread * np.concatenate([[-centre], direction])
+        if index == count - 1 and not len(tree.gates):  # A switch in the middle of the first axis, as in friction.
+            gate = _SWITCH * np.eye(1 + len(z))[1]
         field.append(replace(fit, tree=tree.split(regime, gate), prior=prior, damping=1e-3))
     return field
 

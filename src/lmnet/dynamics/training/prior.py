@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.fft import irfft, next_fast_len, rfft
 from scipy.linalg.lapack import dtrtri
 
 from lmnet.dynamics.training.course import Course
+from lmnet.dynamics.training.series import correlation_time
 from lmnet.dynamics.training.tree import Tree
 from lmnet.estimation.levenberg import cholesky
 from lmnet.network.arrays import Array
@@ -89,9 +89,5 @@ def _rescaling(determined: Array, cost: Array) -> tuple[Array, Array]:
 
 def noise_weights(course: Course) -> Array:
     """One over each output's noise. Simulation errors are correlated in time, which leaves fewer independent rows."""
-    errors = (course.residuals() * course.seen)[:16384]
-    length = next_fast_len(2 * len(errors), real=True)
-    covariance = irfft(np.abs(rfft(errors, length, axis=0)) ** 2, length, axis=0)[: max(2, len(errors) // 50)]
-    correlation = covariance[1:] / np.maximum(covariance[0], 1e-300)
-    duration = 1 + 2 * (correlation * np.logical_and.accumulate(correlation > 0.05)).sum(axis=0)
+    duration = correlation_time(course.residuals() * course.seen)
     return 1 / (np.maximum(course.errors(course.seen), NOISE_FLOOR) * np.sqrt(duration))

@@ -118,7 +118,7 @@ class Selection:
             self.settings.progress("fitting to all rows")
             self._refits[id(stage)] = stage if late else on_all_rows(stage, effort, rows, steps)
         for one in dict.fromkeys([self._refits[id(stage)], stage]):
-            draft = Draft(network_of(one.fit.tree), one.fit.tree.taps, one.signals, contender.lineage.integrating)
+            draft = Draft(network_of(one.fit.tree), one.fit.tree.taps, one.signals, one.fit.tree.integrates)
             if model := secured(draft, self.series, overall(stage.held_out), self.settings.stable):
                 return model, draft
         return None

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.fft import irfft, next_fast_len, rfft
 
 from lmnet.dynamics.record import Record, runs
 from lmnet.network.arrays import Array, Indices
@@ -56,6 +57,16 @@ class Series:
     def count(self) -> int:
         return int(np.diff(self.pieces).sum())
 
+    @cached_property
+    def independent_count(self) -> float:
+        """How many independent values the outputs are worth."""
+        return float((self.count / correlation_time(np.nan_to_num(self.y))).sum())
+
+    @cached_property
+    def mirrored(self) -> "Series":
+        """Backwards in time: other inputs, with the same amplitudes and spectrum."""
+        return replace(self, values=self.values[::-1], held_out=self.held_out[::-1])
+
     def holding_out(self, fold: int = 0) -> "Series":
         """With a fifth of the rows held out, in stretches spread over the records. Folds 0 to 4 take turns."""
         rows = np.concatenate([np.arange(first, stop) for first, stop in self.pieces])
@@ -78,3 +89,12 @@ class Series:
         if len(rows) > most:
             rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
         return self.values[rows[:, None] - taps[:, 1], taps[:, 0]], rows
+
+
+def correlation_time(signals: Array) -> Array:
+    """For each column, how many neighbouring values count as one."""
+    signals = signals[:16384]
+    length = next_fast_len(2 * len(signals), real=True)
+    covariance = irfft(np.abs(rfft(signals, length, axis=0)) ** 2, length, axis=0)[: max(2, len(signals) // 50)]
+    correlation = covariance[1:] / np.maximum(covariance[0], 1e-300)
+    return 1 + 2 * (correlation * np.logical_and.accumulate(correlation > 0.05)).sum(axis=0)

@@ -31,11 +31,12 @@ class Tree:
     splits: Indices
     differences: Array  # (outputs, 1 + gates, regressors)
     gates: Array
+    integrates: bool = False  # Whether an output adds to its last value, which no parameter can change.
 
     @classmethod
-    def of(cls, taps: Indices, linear: Array, regress: Array, schedule: Array) -> "Tree":
+    def of(cls, taps: Indices, linear: Array, regress: Array, schedule: Array, integrates: bool = False) -> "Tree":
         none = np.zeros((len(linear), 1, len(regress))), np.zeros((0, len(schedule)))
-        return cls(taps, linear, regress, schedule, np.zeros(0, np.int64), *none)
+        return cls(taps, linear, regress, schedule, np.zeros(0, np.int64), *none, integrates)
 
     @property
     def n_local_models(self) -> int:
@@ -86,7 +87,7 @@ class Tree:
             for matrix in (self.regress, self.schedule)
         )
         differences, gates = np.pad(self.differences, [(0, 1), (0, 0), (0, 1)]), np.pad(self.gates, [(0, 0), (0, 1)])
-        return Tree(taps, linear, regress, schedule, self.splits, differences, gates)
+        return Tree(taps, linear, regress, schedule, self.splits, differences, gates, self.integrates)
 
 
 class SimulationError:
