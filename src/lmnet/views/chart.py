@@ -23,9 +23,10 @@ class Chart:
     traces: list[Spec]
     layout: Spec
     wide: bool = True  # False if it may share a row with another.
+    at: str = ""  # The operating point in words, which follow the caption where no sliders show it.
 
     def figure(self) -> go.Figure:
-        lines = textwrap.wrap(self.caption, 105)
+        lines = textwrap.wrap(f"{self.caption} {self.at}".strip(), 95)
         room = 44 + 16 * len(lines)
         subtitle = {"text": "<br>".join(map(plain, lines)), "font": {"size": 12, "color": GREY}}
         place = {"x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 20}}
@@ -53,6 +54,7 @@ class Table:
     wide: bool = True
     text_columns: int = 1
     marked: Sequence[int] = field(default_factory=tuple)
+    below: "Table | None" = None  # A second table on the same card.
 
 
 Block = Chart | Table

@@ -105,9 +105,9 @@ def axis(variable: Variable, **more: Any) -> Spec:
     return titled(label(variable), **_level_ticks(variable, lambda text: plain(shortened(text, 14))), **more)
 
 
-def side_axis(variable: Variable) -> Spec:
-    """For the upright axis of a low panel."""
-    return {"title": {"text": wrapped(short_label(variable, 40), 22)}}
+def narrow_title(variable: Variable) -> Spec:
+    """For an axis of a small panel."""
+    return {"title": {"text": wrapped(short_label(variable, 36), 20)}}
 
 
 def logarithmic(series: list[Any]) -> Spec:

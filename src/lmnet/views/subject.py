@@ -97,6 +97,15 @@ class Subject:
         """The rows that are drawn over the model."""
         return thinning.sample(len(self.data), 400)
 
+    @cached_property
+    def usual_range(self) -> tuple[float, float]:
+        """Of the predictions. The target's own range would be that of its wildest outlier."""
+        lows, highs, coded = np.array([(one.low, one.high, bool(one.levels)) for one in self.inputs]).T
+        X = np.random.default_rng(0).uniform(lows, highs, (1000, len(lows)))
+        values = np.clip(self.predict(np.where(coded, X.round(), X)), self.target.low, self.target.high)
+        low, high = np.quantile(values, [0.01, 0.99])
+        return low, high
+
     def predict(self, X: Array) -> Array:
         return self.network.predict(X if self.reads is None else X[:, self.reads])[:, 0]
 

@@ -34,8 +34,9 @@ def steps(systems: Sequence[System], point: Array, inputs: Sequence[int] | None 
         output, stepped = model.outputs[row], model.inputs[column]
         traces = []
         for name, look, y in responses[column]:
-            change = np.pad(y[:length, row], (0, max(length - len(y), 0)), mode="edge") - y[0, row]
-            traces.append(style.line(tick * (np.arange(length) - 1.0), change, name, look))
+            at_rest = max(length - len(y), 0) * (_settled(y) < len(y))
+            change = np.pad(y[:length, row], (0, at_rest), mode="edge") - y[0, row]
+            traces.append(style.line(tick * (np.arange(len(change)) - 1.0), change, name, look))
         x = main.time_axis(length, f"time after a step in {name_of(stepped)}")[1]
         parts.append(Panel(traces, x, style.titled(in_unit(f"change in {name_of(output)}", output), zeroline=True)))
     sizes = [

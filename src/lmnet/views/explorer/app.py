@@ -82,7 +82,11 @@ def application(library: Library, compared: bool) -> Flask:
 def _rendered(frame: Frame) -> dict[str, Any]:
     macros: Any = templates().get_template("blocks.html").module
     blocks = [
-        {"name": one.name, "html": str(macros.figure(one)), "chart": one.spec() if isinstance(one, Chart) else None}
+        {
+            "name": one.name,
+            "html": macros.figure(one, at=False),
+            "chart": one.spec() if isinstance(one, Chart) else None,
+        }
         for one in frame.blocks
     ]
     parts = {"readout": str(macros.readout(frame)), "sliders": str(macros.sliders(frame))}

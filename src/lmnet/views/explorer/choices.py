@@ -60,6 +60,7 @@ def rival_output(entry: Entry, name: str) -> int | None:
     return names.index(name) if name in names else None
 
 
+@lru_cache(8)
 def rival_of(main: Subject, entry: Entry, size: int | None) -> Subject:
     """Another model, made to read the main one's rows."""
     output = rival_output(entry, main.target.name)

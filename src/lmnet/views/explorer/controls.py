@@ -10,7 +10,7 @@ from lmnet.network import Model, Variable
 from lmnet.views.explorer.choices import rival_output, sizes_of, subject_of
 from lmnet.views.explorer.frames import DYNAMIC_TABS, STATIC_TABS
 from lmnet.views.explorer.library import Library
-from lmnet.views.text import label
+from lmnet.views.text import short_label
 
 # In the order in which explorer.js takes them.
 _CHOICES = ("model", "tab", "output", "size", "member", "other", "other_size", "data", "across", "along", "kind")
@@ -136,4 +136,8 @@ def _sizes(smallest: int = 0, fitted: int | None = None, largest: int = 0) -> di
 
 
 def _options(variables: Sequence[Variable], varying: bool = False) -> list[dict[str, Any]]:
-    return [{"label": label(one), "value": j} for j, one in enumerate(variables) if one.low < one.high or not varying]
+    return [
+        {"label": short_label(one, 24), "value": j}
+        for j, one in enumerate(variables)
+        if one.low < one.high or not varying
+    ]

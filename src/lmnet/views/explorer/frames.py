@@ -71,7 +71,10 @@ def _static(frame: Frame, choices: Choices, entry: Entry, other: Entry | None, d
     if choices.tab == "regimes":
         _regimes(frame, _member(main, min(choices.member, len(main.network.members) - 1)), point, free, choices.regime)
     elif choices.tab == "residuals":
-        _residuals(frame, subjects, free, choices.stretch)
+        if main.rows is None:
+            frame.messages = frame.messages or [_NO_DATA]
+        else:
+            frame.blocks += _residuals(tuple(subjects), tuple(free), tuple(choices.stretch or ()) or None)
     elif choices.tab == "sizes":
         frame.blocks += [sizes.sizes(subjects), coefficients.relevance(main)]
     else:
@@ -84,7 +87,7 @@ def _read_out(frame: Frame, subjects: Sequence[Subject], point: Array) -> None:
         row = point[None] if one.reads is None else point[None, one.reads]
         bounds = trust.interval(one.model, row, 0.9)
         remark = "" if bounds is None else f"90% interval {' to '.join(value_text(end[0], target) for end in bounds)}"
-        name = label(target) + f", by {one.name}" * (len(subjects) > 1)
+        name = f"{one.name}: " * (len(subjects) > 1) + label(target)
         frame.readings.append((name, value_text(one.predict(point[None])[0], target, 6), remark))
     frame.outside = bool(trust.extrapolation(subjects[0].model, point[None])[0] > 1)
 
@@ -109,7 +112,7 @@ def _regimes(frame: Frame, subject: Subject, point: Array, free: list[int], clic
     chosen = clicked if clicked is not None and clicked < subject.network.n_local_models else leading
     picture = regimes.partition(subject, point, free, chosen)
     frame.blocks += [replace(picture, caption=f"Click a regime to see its local model. {picture.caption}")]
-    frame.blocks += _local_model(subject, chosen)
+    frame.add(_local_model, subject, chosen)
     frame.add(_tree, subject, chosen, quiet=True)
     if subject.network.n_local_models > 1:
         ranked = subject.ranked(regimes.scheduling(subject))
@@ -117,16 +120,14 @@ def _regimes(frame: Frame, subject: Subject, point: Array, free: list[int], clic
     frame.add(_coefficients, subject)
 
 
-def _residuals(frame: Frame, subjects: Sequence[Subject], free: list[int], stretch: list[float] | None) -> None:
+@lru_cache(4)
+def _residuals(subjects: Sequence[Subject], free: Sequence[int], stretch: Sequence[float] | None) -> list[Block]:
     main = subjects[0]
-    if main.rows is None:
-        frame.messages = frame.messages or [_NO_DATA]
-        return
     chart = errors.residuals(main, stretch=stretch)
     layout = {**chart.layout, "dragmode": "select", "selectdirection": "h", "height": 280}
     advice = "Drag over a stretch to see where it lies, and double-click to clear it."
-    frame.blocks += [replace(chart, layout=layout, caption=f"{advice} {chart.caption}")]
-    frame.blocks += [errors.operating_space(main, free, stretch), errors.fit([main]), errors.worst_rows(main)]
+    blocks: list[Block] = [replace(chart, layout=layout, caption=f"{advice} {chart.caption}")]
+    blocks += [errors.operating_space(main, free, stretch), errors.fit([main]), errors.worst_rows(main)]
     if subjects[1:]:
         both = [main, replace(subjects[1], rows=main.rows)]
         rows = [
@@ -134,7 +135,8 @@ def _residuals(frame: Frame, subjects: Sequence[Subject], free: list[int], stret
             for one in both
         ]
         headings = ["model", "local models", *(in_unit(word, main.target) for word in ("root mean square", "largest"))]
-        frame.blocks.append(Table("errors", "The models' errors on this data", "", headings, rows))
+        blocks.append(Table("errors", "The models' errors on this data", "", headings, rows))
+    return blocks
 
 
 def _dynamic(frame: Frame, choices: Choices, entry: Entry, other: Entry | None, data: Entry | None) -> None:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
+from lmnet.network.arrays import Array, Indices
 from lmnet.views import thinning, trust
 from lmnet.views.report.document import percent
 from lmnet.views.subject import Subject
@@ -15,6 +17,7 @@ CHECKS = (
 )
 _CHECKED_ROWS = 20_000
 _OUTLYING = 6  # Standard deviations.
+_NEIGHBOURS = 40
 _ALIKE = 0.98
 
 Sets = dict[str, Subject]
@@ -73,16 +76,25 @@ def _outliers(subject: Subject) -> Iterator[str]:
     # The 90th percentile of a normal error is 1.645 standard deviations.
     usual = max(float(np.quantile(sizes, 0.9)) / 1.645, 2e-3 * float(np.std(subject.data.y)), 1e-9 * abs(target.high))
     rows = thinning.worst(subject.residuals, min(int(np.sum(sizes > _OUTLYING * usual)), _CHECKED_ROWS))
-    if len(rows) and (bounds := trust.interval(subject.model, subject.data.X[rows], 0.5)) is not None:
-        # Where the noise is known to be large, a large residual is no outlier.
-        rows = rows[sizes[rows] > 3 * (bounds[1] - bounds[0])]
+    if len(rows):
+        # Where the noise is large, a large residual is no outlier.
+        rows = rows[sizes[rows] > _OUTLYING * _noise_near(subject, rows)]
     if len(rows):
         numbers = [f"{number:,}" for number in subject.data.numbers[rows[:5]]]
-        which = f"row{'s' * (len(rows) > 1)} {joined(numbers)}{', and the others' * (len(rows) > 5)}"
+        which = f"row{'s' * (len(rows) > 1)} {joined(numbers)}{', among others' * (len(rows) > 5)}"
         yield (
             f"In {counted(len(rows), 'training row')}, {name_of(target)} is far from what the rest of the data "
             f"suggests, by up to {amount(sizes[rows[0]], target)}. Check data {which}."
         )
+
+
+def _noise_near(subject: Subject, rows: Indices) -> Array:
+    """From the neighbours' median residual, since the model's own estimate is swollen by the outliers themselves."""
+    columns, some = subject.ranked()[:5] or [0], thinning.sample(len(subject.data), _CHECKED_ROWS)
+    X = subject.data.X[np.concatenate([some, rows])][:, columns]
+    X = X / (np.ptp(X, axis=0) + 1e-300) * np.sqrt(subject.output.importances[columns] + 1e-3)
+    _, near = KDTree(X[: len(some)]).query(X[len(some) :], range(1, min(_NEIGHBOURS, len(some)) + 1))
+    return np.median(np.abs(subject.residuals[some][near]), axis=1) / 0.6745
 
 
 def _of_target(sets: Sets) -> Iterator[str]:

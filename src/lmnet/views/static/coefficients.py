@@ -51,7 +51,7 @@ def coefficients(subject: Subject) -> Chart:
     return Chart("coefficients", "Coefficients by regime", " ".join([caption, *table.attrs["notes"]]), [cells], layout)
 
 
-def local_model(subject: Subject, regime: int) -> list[Table]:
+def local_model(subject: Subject, regime: int) -> Table:
     table = local_model_table(subject.model)
     row = table.iloc[regime]
     errors = row.get("standard_error")
@@ -61,7 +61,9 @@ def local_model(subject: Subject, regime: int) -> list[Table]:
         if value
     ]
     headings = ["term", "coefficient", *([] if errors is None else ["standard error"])]
-    caption = " ".join([f"{label(subject.target)} is the sum of these terms.", *table.attrs["notes"]])
+    caption = " ".join(
+        [f"{brief(subject.target)} is the sum of these terms, in the units of the data.", *table.attrs["notes"]]
+    )
     places = [
         [label(one), "", str(row["centre", one.name]), ""]
         if one.levels
@@ -69,10 +71,8 @@ def local_model(subject: Subject, regime: int) -> list[Table]:
         for one in subject.inputs
     ]
     share = f"It holds {row['share', '']:.1%} of the training data."
-    return [
-        Table("local-model", f"The local model of regime {regime}", caption, headings, terms, wide=False),
-        Table("regime", f"Where regime {regime} holds", share, ["input", "from", "centre", "to"], places, wide=False),
-    ]
+    where = Table("regime", "Where it holds", share, ["input", "from", "centre", "to"], places)
+    return Table("local-model", f"The local model of regime {regime}", caption, headings, terms, False, below=where)
 
 
 def relevance(subject: Subject) -> Chart:

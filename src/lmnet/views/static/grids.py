@@ -49,9 +49,9 @@ def fixed_text(subject: Subject, point: Array, free: Sequence[int] = ()) -> str:
     )
 
 
-def steady_range(target: Variable, low: float, high: float) -> list[float]:
-    """The target's range, widened in coarse steps to hold these values, so that it seldom changes as a slider moves."""
-    first, last = padded(target.low, target.high)
-    step = (last - first) / 6
+def steady_range(subject: Subject, low: float, high: float) -> list[float]:
+    """The usual range, widened in coarse steps to hold these values, so that it seldom changes as a slider moves."""
+    first, last = padded(*subject.usual_range)
+    step = (last - first) / 4
     below, above = np.ceil(np.maximum([first - low, high - last], 0) / step).tolist()
     return [first - below * step, last + above * step]

@@ -34,9 +34,10 @@ def partition(subject: Subject, point: Array, free: Sequence[int], chosen: int |
     count = subject.network.n_local_models
     traces, layout, shown, legend = (_curves if len(free) == 1 else _areas)(subject, point, free, chosen)
     share = f"The {counted(count, 'regime')} of {subject.called}" + f", of which {shown} show here" * (shown < count)
-    caption = f"{share}. {legend} {fixed_text(subject, point, free)}"
     title = f"Regimes over {' and '.join(brief(subject.inputs[column]) for column in free)}"
-    return Chart("partition", title, caption.strip(), traces, layout, wide=len(free) == 1)
+    return Chart(
+        "partition", title, f"{share}. {legend}", traces, layout, len(free) == 1, fixed_text(subject, point, free)
+    )
 
 
 def ellipsoids(subject: Subject, free: Sequence[int]) -> Chart:

@@ -27,7 +27,7 @@ def sections(
     coverage: float = 0.9,
     steady: bool = False,
 ) -> Chart:
-    """The first subject with its intervals, and the others beside it. A `steady` scale covers the target's range."""
+    """The first subject with its intervals, and the others beside it. A `steady` scale suits sliders."""
     main = subjects[0]
     ranked = main.ranked() or [0]
     shown = sorted(ranked[:MOST_SECTIONS]) if columns is None else columns
@@ -36,21 +36,23 @@ def sections(
     marker = {"color": style.INK, "size": 8, "line": {"color": "white", "width": 1.5}}
     for index, (column, part) in enumerate(zip(shown, parts, strict=True)):
         part.traces.append(style.dots(point[[column]], here, "operating point", marker))
-        part.y.update({"matches": "y"} if index else style.side_axis(main.target), range=extent, nticks=6)
-        part.x.update(nticks=5)
+        part.y.update({"matches": "y"} if index else style.narrow_title(main.target), range=extent, nticks=6)
+        part.x.update(style.narrow_title(main.inputs[column]), nticks=5)
     rest = f" These are the {len(shown)} most relevant of {len(ranked)} inputs." * (
         columns is None and len(shown) < len(ranked)
     )
-    caption = f"One input moves and the others stay. {fixed_text(main, point)}{rest}"
+    caption = f"One input moves and the others stay.{rest}"
     traces, layout = panels(parts, columns=3 if len(parts) in (3, 5, 6, 9) else 4, between=55)
     layout["meta"]["steady"] = steady
-    return Chart("sections", f"{brief(main.target)} along each input", caption, traces, layout)
+    return Chart(
+        "sections", f"{brief(main.target)} along each input", caption, traces, layout, at=fixed_text(main, point)
+    )
 
 
 def curve(subjects: Sequence[Subject], point: Array, column: int, coverage: float = 0.9) -> Chart:
     main = subjects[0]
     (part,), extent = _cuts(subjects, point, [column], 301, coverage)
-    caption = fixed_text(main, point, [column])
+    caption = ""
     if main.rows is not None:
         X, y, name = shifted_data(main, point, [column])
         part.traces.insert(-len(subjects), style.dots(X[:, column], y, name, style.cloud(len(y))))
@@ -59,7 +61,7 @@ def curve(subjects: Sequence[Subject], point: Array, column: int, coverage: floa
     part.y.update(style.axis(main.target), range=extent)
     traces, layout = panels([part], height=310)
     title = f"{brief(main.target)} against {brief(main.inputs[column])}"
-    return Chart("model", title, caption.strip(), traces, layout)
+    return Chart("model", title, caption.strip(), traces, layout, at=fixed_text(main, point, [column]))
 
 
 def _cuts(
@@ -74,7 +76,7 @@ def _cuts(
     if interval is not None:
         room = max(_BAND_ROOM * (high - low), 0.75 * np.min(interval[1] - interval[0]))
         low, high = max(low - room, min(low, interval[0].min())), min(high + room, max(high, interval[1].max()))
-    extent = steady_range(main.target, low, high) if steady else style.padded(low, high)
+    extent = steady_range(main, low, high) if steady else style.padded(low, high)
     parts, first = [], 0
     for column, x in zip(columns, values, strict=True):
         own, first = slice(first, first + len(x)), first + len(x)

@@ -45,6 +45,8 @@ def surface(subjects: Sequence[Subject], point: Array, free: Sequence[int], stea
     names = [plain(label(one)) for one in (across, along, main.target)]
     hover = "<br>".join(f"{name}: %{{{letter}:.5~g}}" for name, letter in zip(names, "xyz", strict=True))
     low, high = sheet.known_range
+    extent = [sheet.z.min(), sheet.z.max()]
+    extent = steady_range(main, *extent) if steady else extent
     look = {"showscale": False, "lighting": _LIGHT, "hovertemplate": f"{hover}<extra></extra>"}
     colours = {"colorscale": style.SEQUENTIAL, "cmin": low, "cmax": high, "name": plain(main.name)}
     nodes = np.stack([*np.meshgrid(sheet.x, sheet.y), sheet.z]).reshape(3, -1)
@@ -57,11 +59,11 @@ def surface(subjects: Sequence[Subject], point: Array, free: Sequence[int], stea
     traces = [{**shape, **look, **colours}]
     if (sheet.score > 1).any():
         nodes, faces = meshes.clipped(nodes, faces, sheet.score.ravel() - 1)
-        nodes[2] += _LIFT * max(np.ptp(sheet.z), main.target.high - main.target.low)
+        nodes[2] += _LIFT * np.ptp(extent)
         veil = {"color": _VEIL, "lighting": _LIGHT, "hoverinfo": "skip", "showlegend": True}
         traces.append(meshes.trace(nodes, faces, name=_OUTSIDE, **veil))
     traces += [_mesh(sheet, other, index) for index, other in enumerate(subjects[1:], 1)]
-    caption = fixed_text(main, point, free)
+    caption = ""
     if main.rows is not None:
         X, y, name = shifted_data(main, point, free)
         # A diamond is two triangles, where a circle is dozens.
@@ -71,9 +73,9 @@ def surface(subjects: Sequence[Subject], point: Array, free: Sequence[int], stea
         caption += drawn_text(len(y), len(main.rows), "")
     height: Spec = style.scene_axis(main.target)
     if steady:
-        height["range"] = steady_range(main.target, sheet.z.min(), sheet.z.max())
+        height["range"] = extent
     layout = {**style.scene(style.scene_axis(across), style.scene_axis(along), height), "height": _HEIGHT}
-    return Chart("model", _title(main, free), caption.strip(), traces, layout, wide=False)
+    return Chart("model", _title(main, free), caption.strip(), traces, layout, False, fixed_text(main, point, free))
 
 
 def contour_map(subject: Subject, point: Array, free: Sequence[int], minus: Subject | None = None) -> Chart:
@@ -115,7 +117,7 @@ def contour_map(subject: Subject, point: Array, free: Sequence[int], minus: Subj
         "showlegend": True,
     }
     kind = "map" if minus is None else "difference"
-    return Chart(kind, title, fixed_text(subject, point, free), traces, layout, wide=False)
+    return Chart(kind, title, "", traces, layout, False, fixed_text(subject, point, free))
 
 
 def _sheet(subject: Subject, point: Array, free: Sequence[int]) -> _Sheet:
