@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+OLDEST ?= $(VENV)/oldest
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format install-check
+.PHONY: demo test lint format install-check oldest
 
 demo: $(VENV)/.installed
 	$(BIN)/lmnet demo
@@ -23,6 +24,14 @@ format: $(VENV)/.development
 
 install-check: $(VENV)/.environment
 	PYTHON=$(BIN)/python bash .ci/install-check
+
+# uv can pick the lowest versions that pyproject.toml allows, and pip cannot.
+oldest: $(VENV)/.environment
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
+	$(BIN)/uv pip compile --quiet --python $(OLDEST) --resolution lowest-direct --all-extras pyproject.toml -o $(OLDEST)/pins.txt
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --reinstall-package lmnet -r $(OLDEST)/pins.txt --group dev .
+	$(OLDEST)/bin/pytest --numprocesses 2 --dist loadfile
 
 # Dependency groups need pip 25.1.
 $(VENV)/.environment:

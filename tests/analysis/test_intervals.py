@@ -45,7 +45,8 @@ def test_sensitivities_match_differences(tree):
         [Network.of(member.with_parameters(at + h * e)).predict(X)[:, 0] for e in np.eye(len(at))]
         for h in (1e-6, -1e-6)
     ]
-    np.testing.assert_allclose(Sensitivity(member)(X), np.subtract(*ends).T / 2e-6, atol=1e-4, rtol=1e-5)
+    slopes = Sensitivity(member)(X, np.eye(len(at)))
+    np.testing.assert_allclose(slopes, np.subtract(*ends).T / 2e-6, atol=1e-4, rtol=1e-5)
 
 
 @pytest.mark.parametrize("kind", ["LolimotRegressor", "LMNRegressor", "CommitteeRegressor"])

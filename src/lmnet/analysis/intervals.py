@@ -74,9 +74,9 @@ def parameter_variance(growth: Growth, X: Array) -> Array:
     """(rows,): what the parameters' uncertainty adds to a member's scaled output. Zero if that is not known."""
     variance = np.zeros(len(X))
     if growth.spread is not None:
-        sensitivity, spread = sensitivity_of(growth.stage.member), growth.spread.T.astype(float)
+        sensitivity, spread = sensitivity_of(growth.stage.member), np.array(growth.spread.T, float, order="C")
         for first in range(0, len(X), _CHUNK):
-            changes = sensitivity(X[first : first + _CHUNK]) @ spread
+            changes = sensitivity(X[first : first + _CHUNK], spread)
             variance[first : first + _CHUNK] = np.einsum("ij,ij->i", changes, changes)
     return variance
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
 from lmnet.network import InputMap, Member, Network, TreePartition
@@ -32,31 +33,47 @@ class Sensitivity:
         if isinstance(member.partition, TreePartition):
             self._sides = member.partition.sides()
 
-    def __call__(self, X: Array) -> Array:
-        """(rows, parameters)"""
+    def __call__(self, X: Array, changes: Array) -> Array:
+        """(rows, changes): what each column of changes to the parameters does to the output, to first order."""
         member = self._member
         features, validity = self._network.features(X), self._network.validity(X)
         terms = term_values(member, features)
-        columns = [_outer(validity, terms)]
+        first = member.coefficients.size
+        effects = _outer(validity, terms) @ changes[:first]
         if isinstance(partition := member.partition, TreePartition):
             z = features[:, partition.schedule]
             z = np.column_stack([np.ones(len(X)), z if partition.bounds is None else np.clip(z, *partition.bounds)])
             shares = validity * (terms @ member.coefficients[:, 0].T)
             pull = shares @ (self._sides > 0).T - expit(z @ partition.gates.T) * (shares @ (self._sides != 0).T)
-            columns.append(_outer(pull, z))
-        if (inputs := member.input_map).warps:
-            slopes = self._after.jacobian(self._before.features(X))[:, 0]
-            for warp in inputs.warps:
-                j = warp.feature
-                s = np.clip((X[:, inputs.sources[j]] - inputs.offset[j]) * inputs.scale[j], -1e12, 1e12)
-                piece = np.searchsorted(warp.knots, s, side="right")
-                powers = np.vander(s - warp.origins[piece], 4, increasing=True) * slopes[:, [j]]
-                columns.append(_outer(piece[:, None] == np.arange(len(warp.pieces)), powers))
-        return np.hstack(columns)
+            effects += _outer(pull, z) @ changes[first : first + partition.gates.size]
+            first += partition.gates.size
+        if member.input_map.warps and changes[first:].any():
+            effects += self._by_warps(X) @ changes[first:]
+        return effects
+
+    def _by_warps(self, X: Array) -> sparse.csr_array:
+        """(rows, parameters of the warps). A row lies in one piece of each."""
+        inputs = self._member.input_map
+        slopes = self._after.jacobian(self._before.features(X))[:, 0]
+        values, columns = np.empty((4, len(inputs.warps), len(X))), np.empty((len(inputs.warps), len(X)), np.int32)
+        first = 0
+        for k, warp in enumerate(inputs.warps):
+            j = warp.feature
+            s = np.clip((X[:, inputs.sources[j]] - inputs.offset[j]) * inputs.scale[j], -1e12, 1e12)
+            piece = np.searchsorted(warp.knots, s, side="right")
+            values[0, k], values[1:, k], columns[k] = slopes[:, j], s - warp.origins[piece], first + 4 * piece
+            first += warp.pieces.size
+        for power in range(1, 4):
+            values[power] *= values[power - 1]
+        indices = (columns.T[:, :, None] + np.arange(4, dtype=np.int32)).ravel()
+        starts = np.arange(len(X) + 1, dtype=np.int32) * 4 * len(inputs.warps)
+        return sparse.csr_array((values.T.ravel(), indices, starts), (len(X), first))
 
 
 def _outer(first: Array, second: Array) -> Array:
-    return (first[:, :, None] * second[:, None, :]).reshape(len(first), first.shape[1] * second.shape[1])
+    """Each row's products, made with the rows innermost."""
+    left, right = np.ascontiguousarray(first.T), np.ascontiguousarray(second.T)
+    return (left[:, None] * right).reshape(len(left) * len(right), len(first)).T
 
 
 def _map_alone(input_map: InputMap) -> Member:

@@ -17,7 +17,7 @@ from lmnet.analysis.regimes import with_regimes
 from lmnet.errors import DataError
 from lmnet.estimators.cluster.data import data_on_dask
 from lmnet.estimators.cluster.predict import predict_on_dask
-from lmnet.estimators.coding import apply_coding, listed, position_of
+from lmnet.estimators.coding import apply_coding, listed, plain_numbers, position_of
 from lmnet.estimators.data import Data
 from lmnet.estimators.display import Displayed
 from lmnet.estimators.job import Job
@@ -37,7 +37,6 @@ from lmnet.network import Growth, Model, Network, Output
 from lmnet.network.arrays import Array
 from lmnet.structure.task import Task
 
-_FLOAT = np.dtype(np.float64)
 _FEW_ROWS = 4096
 
 
@@ -182,9 +181,9 @@ class BaseRegressor(Displayed, Trusted, Updating, MultiOutputMixin, RegressorMix
         if return_std:
             return self._with_deviation(X)
         network = self._direct
-        if network is not None and type(X) is np.ndarray and X.dtype is _FLOAT:
+        if network is not None and (values := plain_numbers(X, self._live.inputs)) is not None:
             try:
-                return network.predict(X, 1 if X.size < _FEW_ROWS else thread_count(self.n_jobs)).ravel()
+                return network.predict(values, 1 if len(values) < _FEW_ROWS else thread_count(self.n_jobs)).ravel()
             except DataError:
                 pass  # The checks below name the cause.
         if is_dask(X):

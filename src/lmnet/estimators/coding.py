@@ -28,6 +28,10 @@ class _WrongTypeError(DataError, TypeError):
 
 def as_columns(data: Any) -> pd.DataFrame | Array:
     """A DataFrame if the data has names or holds more than numbers, and otherwise a 2-D array."""
+    if type(data) is np.ndarray and data.ndim == 2 and data.shape[1] and data.dtype.kind in "biuf":
+        return np.asarray(data, dtype=float)  # scikit-learn's check takes longer than a prediction.
+    if isinstance(data, pd.DataFrame):
+        return data
     if hasattr(data, "to_pandas") and hasattr(data, "columns"):  # Polars and Arrow
         data = data.to_pandas()
     if hasattr(type(data), "__dask_graph__"):
@@ -41,6 +45,13 @@ def as_columns(data: Any) -> pd.DataFrame | Array:
     except ValueError as error:
         raise DataError(str(error)) from None
     return np.asarray(array, dtype=float) if array.dtype.kind in "biuf" else pd.DataFrame(array)
+
+
+def plain_numbers(data: Any, variables: Sequence[Variable]) -> Array | None:
+    """The values, unchecked, of an array of numbers or of a DataFrame with just these columns. Otherwise None."""
+    if type(data) is pd.DataFrame and data.columns.tolist() == [variable.name for variable in variables]:
+        data = data.to_numpy()
+    return data if type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind in "biuf" else None
 
 
 def learn_coding(data: Any, stem: str, *, categories: bool = True) -> Coded:
@@ -91,6 +102,10 @@ def position_of(column: str | int, variables: Sequence[Variable], option: str) -
     names = [variable.name for variable in variables]
     if isinstance(column, str) and column in names:
         return names.index(column)
+    # Figures and sentences call "speed [rpm]" just "speed".
+    bare = [name.rpartition(" [")[0] if name.endswith("]") else "" for name in names]
+    if isinstance(column, str) and column and bare.count(column) == 1:
+        return bare.index(column)
     if isinstance(column, Integral) and not isinstance(column, bool) and -len(names) <= int(column) < len(names):
         return int(column) % len(names)
     raise DataError(

@@ -13,7 +13,7 @@ from lmnet.network.kernels.predict import predict_kernel
 from lmnet.network.member import Member
 from lmnet.network.threads import map_in_threads
 
-_ROWS_PER_THREAD = 16384
+_ROWS_A_PART = 16384
 _KEEP_NOTHING = np.zeros((0, 0))
 
 
@@ -68,15 +68,17 @@ class Network:
 
     def predict(self, X: Array, threads: int = 1) -> Array:
         """(rows, outputs). Raises DataError if an input that the network uses is not finite."""
-        X = self._checked(X)
         out = np.empty((len(X), self.n_outputs))
-        if threads == 1 or len(X) < 2 * _ROWS_PER_THREAD:
-            self._evaluate(X, out)
+        if len(X) < 2 * _ROWS_A_PART:
+            finite = self._evaluate(self._checked(X), out)
         else:
-            parts = np.array_split(X, 4 * threads), np.array_split(out, 4 * threads)
-            list(map_in_threads(lambda part: self._evaluate(*part), zip(*parts, strict=True), threads))
+            # Part by part, an array of another type is never copied whole.
+            parts = (slice(first, first + _ROWS_A_PART) for first in range(0, len(X), _ROWS_A_PART))
+            finite = all(map_in_threads(lambda part: self._evaluate(self._checked(X[part]), out[part]), parts, threads))
+        if not finite:
+            raise _not_finite(self._checked(X))
         if self.has_user_code:
-            out += self._user_part(X)
+            out += self._user_part(self._checked(X))
         return out
 
     def jacobian(self, X: Array) -> Array:
@@ -109,15 +111,16 @@ class Network:
             raise DataError(f"The model takes rows of {self.n_inputs} inputs, not an array of shape {X.shape}.")
         return X
 
-    def _evaluate(self, X: Array, out: Array, stage: int = 0, kept: Array = _KEEP_NOTHING) -> None:
+    def _evaluate(self, X: Array, out: Array, stage: int = 0, kept: Array = _KEEP_NOTHING) -> bool:
+        """Whether the inputs that it read were finite."""
         packed = self.packed
-        if not predict_kernel()(packed.integers, packed.floats, X, out, packed.work(), stage, kept):
-            raise _not_finite(X)
+        return predict_kernel()(packed.integers, packed.floats, X, out, packed.work(), stage, kept)
 
     def _stage(self, X: Array, field: int, count: int) -> Array:
         X = self._checked(X)
         kept, stage = np.empty((count, len(X))), int(self.packed.integers[layout.NETWORK_HEADER + field])
-        self._evaluate(X, np.empty((len(X), self.n_outputs)), stage, kept)
+        if not self._evaluate(X, np.empty((len(X), self.n_outputs)), stage, kept):
+            raise _not_finite(X)
         return kept
 
     def _user_part(self, X: Array) -> Array:
