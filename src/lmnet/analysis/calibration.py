@@ -15,7 +15,7 @@ from lmnet.analysis.smoothing import Smoother, continued, differences
 from lmnet.analysis.solver import solve, trial_shares, why_infeasible
 from lmnet.analysis.space import Space, count, named_values, number
 from lmnet.errors import DataError, InfeasibleError
-from lmnet.network.arrays import Array, Indices
+from lmnet.network.arrays import Array, Indices, Mask
 
 MAX_NODES = 10_000
 OK, OUTSIDE = "ok", "outside the data"
@@ -71,7 +71,8 @@ def calibration_map(problem: Problem, over: Any, max_change: Any) -> Calibration
 def _axes(over: Any, space: Space) -> dict[int, Array]:
     names = [over] if isinstance(over, str) else over
     axes = {}
-    for name, given in (names if isinstance(names, Mapping) else dict.fromkeys(names, BREAKPOINTS)).items():
+    wanted: Mapping[Any, Any] = names if isinstance(names, Mapping) else dict.fromkeys(names, BREAKPOINTS)
+    for name, given in wanted.items():
         j = position_in(space.inputs, name, "over")
         if j in axes or j in space.codes or space.low[j] == space.high[j]:
             raise DataError(f"over: {name!r} cannot be an axis, as it is fixed, a category or named twice.")
@@ -120,7 +121,7 @@ def _solved(problem: Problem, axes: dict[int, Array], changes: Array) -> Calibra
     )
 
 
-def _node_by_node(problem: Problem, spaces: list[Space]) -> tuple[Array, Array, Array]:
+def _node_by_node(problem: Problem, spaces: list[Space]) -> tuple[Array, Mask, Mask]:
     """Each node's best settings, whether any setting there is inside the data, and whether one meets the limits."""
     shares = trial_shares(problem, spaces[0], 256 if len(spaces[0].free) < 3 else 1024)
     quick, limits = replace(problem, starts=-(-problem.starts // 3)), len(problem.limits)
@@ -143,14 +144,14 @@ def _node_by_node(problem: Problem, spaces: list[Space]) -> tuple[Array, Array, 
     return np.array(rows), inside, feasible
 
 
-def _drivable(smoother: Smoother, X: Array, inside: Array, steps: Any) -> Array:
+def _drivable(smoother: Smoother, X: Array, inside: Mask, steps: Any) -> Array:
     """Neighbours may sit in different valleys, so the search also starts from maps that keep to one of them."""
     shares = smoother.shares(X)
     if smoother.allows(shares):
         return X
     typical = shares[inside][:: max(1, inside.sum() // 24)]
     flat = min((np.tile(one, (len(shares), 1)) for one in typical), key=smoother.merit)
-    starts = [smoother.nearest_allowed(shares, inside + 1e-3), flat, np.tile(shares.mean(axis=0), (len(shares), 1))]
+    starts = [smoother.nearest_allowed(shares, np.where(inside, 1.0, 1e-3)), flat, np.tile(shares.mean(axis=0), (len(shares), 1))]
     best = smoother.improve(min((smoother.improve(start, 24) for start in starts), key=smoother.merit), first_move=0.02)
     if not inside.all():
         best = smoother.nearest_allowed(continued(best, inside, steps), np.where(inside, 1e3 * len(inside), 1.0))
@@ -158,7 +159,7 @@ def _drivable(smoother: Smoother, X: Array, inside: Array, steps: Any) -> Array:
 
 
 def _verdicts(
-    problem: Problem, axes: Mapping[int, Array], X: Array, inside: Array, feasible: Array
+    problem: Problem, axes: Mapping[int, Array], X: Array, inside: Mask, feasible: Mask
 ) -> tuple[Any, list[str]]:
     excess, count = problem.violations(problem.evaluate(X)), len(problem.limits)
     broken = np.column_stack([excess[:, :count] > 0, excess[:, count:].any(axis=1)]) & inside[:, None]

@@ -51,7 +51,8 @@ def need(model: Model, X: Array) -> Array:
 
 
 def _candidates(space: Space, rules: Sequence[Rule], least: int, wanted: int, seed: Sequence[int]) -> Array:
-    sequence, kept, passed = space.sobol(seed), [], np.zeros(len(rules))
+    kept: list[Array] = []
+    sequence, passed = space.sobol(seed), np.zeros(len(rules))
     while sum(map(len, kept)) < wanted and sequence.num_generated < _MOST_DRAWS:
         X = space.place(sequence.random(min(max(sequence.num_generated, 1024), 2**15)))
         allowed = np.reshape([allows(X) for _, allows in rules], (len(rules), len(X)))

@@ -32,7 +32,7 @@ def start_learning(network: Network, X: Array, errors: Array) -> Learning:
 
 
 def check_forgetting(forgetting: Any) -> float:
-    if not (isinstance(forgetting, float | Real) and 0 < forgetting <= 1):
+    if not (isinstance(forgetting, float | Real) and 0 < float(forgetting) <= 1):
         raise DataError(f"forgetting={forgetting!r} must be above 0 and at most 1, such as 0.995.")
     return float(forgetting)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from lmnet.errors import DataError
 from lmnet.network import Member, Model, Network, Output, TreePartition
-from lmnet.network.arrays import Array, Indices
+from lmnet.network.arrays import Array, Indices, Mask
 
 STATISTICS = ("rows", "bias", "mean_absolute", "rms", "weighted_worst", "worst")
 # A row counts toward a regime's worst error if its validity is this share of the regime's highest.
@@ -76,14 +76,14 @@ def _at_depth(output: Output, depth: int | None) -> list[tuple[Array, Array]]:
     return found
 
 
-def _nodes(member: Member) -> tuple[Array, Indices, Array]:
+def _nodes(member: Member) -> tuple[Array, Indices, Mask]:
     """(nodes, regimes) with ones for the regimes below each node, the nodes' depths, and which are regimes."""
     count, partition = member.n_local_models, member.partition
     if not isinstance(partition, TreePartition):
         depths = np.minimum(np.arange(count + 1), 1)
         return np.vstack([np.ones(count), np.eye(count)]), depths, depths == 1
     sides = partition.sides()
-    leaves = np.vstack([np.ones(count), np.stack([sides < 0, sides > 0], axis=1).reshape(-1, count)])
+    leaves = np.vstack([np.ones(count), np.stack([sides < 0, sides > 0], axis=1).reshape(-1, count)], dtype=float)
     depth_of_regime, depths = np.zeros(count, np.int64), np.zeros(len(leaves), np.int64)
     for gate, regime in enumerate(partition.splits):
         depths[2 * gate + 1 : 2 * gate + 3] = depth_of_regime[[regime, gate + 1]] = depth_of_regime[regime] + 1

@@ -7,7 +7,7 @@ regime. Each part has a prior whose width the evidence sets, so even noise gives
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 from lmnet.network.statistics import Noise
 
 _KNOTS = 7
@@ -49,7 +49,7 @@ def _knots(values: Array) -> Array:
     return 0.75 * np.quantile(values, shares) + 0.25 * (values.min() * (1 - shares) + values.max() * shares)
 
 
-def _fit_sizes(design: Array, groups: Array, sizes: Array, weights: Array) -> tuple[Array, Array]:
+def _fit_sizes(design: Array, groups: Indices, sizes: Array, weights: Array) -> tuple[Array, Array]:
     """A gamma regression by Fisher scoring, whose normal matrix never changes, with MacKay's updates of the priors."""
     sizes = np.maximum(sizes, 1e-13)
     gram = (design.T * weights) @ design

@@ -10,7 +10,7 @@ from lmnet.analysis.expressions import Formula, Limit
 from lmnet.analysis.space import Space, quantities
 from lmnet.errors import DataError
 from lmnet.network import Model
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Mask
 
 # An equation holds if it is off by less than this share of its spread over the space.
 EQUAL = 1e-6
@@ -47,7 +47,7 @@ class Problem:
         return np.array([spread or 1.0 for spread in spreads])
 
     @cached_property
-    def equations(self) -> Array:
+    def equations(self) -> Mask:
         """For each column after the cost, whether it must be zero and not just below."""
         parts = self.evaluate(self.space.low[None]).shape[1] - 1 - len(self.limits)
         return np.array([not limit.sign for limit in self.limits] + [False] * parts, dtype=bool)
@@ -71,7 +71,8 @@ class Problem:
         variables = quantities(self.model, X, self.uses, slopes)
         values = np.empty((len(X), 1 + len(self.limits)))
         gradients = np.empty((*values.shape, X.shape[1] if slopes else 0))
-        for column, function in enumerate((self.objective, *self.limits)):
+        functions: list[Formula | Limit] = [self.objective, *self.limits]
+        for column, function in enumerate(functions):
             values[:, column : column + 1], gradient = function(variables)
             if slopes:
                 gradients[:, column] = gradient

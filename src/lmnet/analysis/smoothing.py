@@ -9,7 +9,7 @@ from scipy.optimize import linprog
 from scipy.sparse.linalg import spsolve
 
 from lmnet.analysis.problem import Problem
-from lmnet.network.arrays import Array, Indices
+from lmnet.network.arrays import Array, Indices, Mask
 
 _PENALTY = 200.0
 _MARGIN = 2e-5
@@ -27,7 +27,7 @@ def differences(shape: tuple[int, ...]) -> sparse.csr_array:
     return identity[second] - identity[first]
 
 
-def continued(values: Array, known: Array, steps: sparse.csr_array) -> Array:
+def continued(values: Array, known: Mask, steps: sparse.csr_array) -> Array:
     """With each unknown node at the mean of its neighbours."""
     values, unknown = values.copy(), np.flatnonzero(~known)
     if len(unknown):
@@ -41,7 +41,7 @@ class Smoother:
     """Works on each free input's share of its range. Nodes that are not `inside` only have to keep to the changes."""
 
     def __init__(
-        self, problem: Problem, X: Array, free: Indices, steps: sparse.csr_array, changes: Array, inside: Array
+        self, problem: Problem, X: Array, free: Indices, steps: sparse.csr_array, changes: Array, inside: Mask
     ):
         self._problem, self._X, self._free, self._inside = problem, X, free, inside
         self._low, self._high = problem.space.low[free], problem.space.high[free]

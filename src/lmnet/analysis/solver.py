@@ -12,7 +12,7 @@ from lmnet.analysis.intervals import score
 from lmnet.analysis.problem import Problem
 from lmnet.analysis.space import Space, quantities
 from lmnet.errors import InfeasibleError
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Mask
 
 # The solver aims this far inside a limit, so that its rounding never breaks one.
 _MARGIN = 1e-7
@@ -126,7 +126,7 @@ class _Search:
             excess = np.where(problem.equations[soft], values[1:][soft], np.maximum(values[1:][soft], 0))
             return float(excess @ excess), 2 * excess @ gradients[1:][soft]
 
-        def constraint(kind: str, chosen: Array, margin: float) -> dict:
+        def constraint(kind: str, chosen: Mask, margin: float) -> dict:
             return {
                 "type": kind,
                 "fun": lambda share: -at(share.tobytes())[0][1:][chosen] - margin,

@@ -63,7 +63,7 @@ class Space:
     def place(self, shares: Array) -> Array:
         """Rows of coded inputs, from points in a unit cube with an axis for each input that may vary."""
         X = np.tile(self.low, (len(shares), 1))
-        for j, share in zip(np.flatnonzero(self.high > self.low), shares.T, strict=False):
+        for j, share in zip(np.flatnonzero(self.high > self.low).tolist(), shares.T, strict=False):
             if j in self.codes:
                 X[:, j] = np.take(self.codes[j], (share * len(self.codes[j])).astype(int), mode="clip")
             else:

@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -45,7 +45,7 @@ def optimize(
         raise DataError(f"{output} would hold a map, which needs its axes: --over NAME.")
     if output is not None and output.is_file() and output.stat().st_size and not overwrite:
         raise DataError(f"{output} exists. Choose another name, or pass --overwrite.")
-    problem = {
+    problem: dict[str, Any] = {
         "fixed": settings.by_name(fixed, "--fix"),
         "bounds": settings.by_name(bounds, "--bound", settings.bounds),
         "over": settings.by_name(over, "--over", settings.breakpoints, bare=BREAKPOINTS) or None,

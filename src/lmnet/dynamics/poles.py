@@ -9,7 +9,7 @@ from lmnet.network.arrays import Array, Indices
 def feedback_matrix(taps: Indices, slopes: Array, n_inputs: int) -> Array:
     """The matrix that advances the fed-back values, for slopes of shape (network outputs, taps)."""
     fed = (taps[:, 0] >= n_inputs) & (taps[:, 0] < n_inputs + len(slopes))
-    depths = depths_of(taps[fed] - [n_inputs, 0], len(slopes))
+    depths = depths_of(taps[fed] - np.array([n_inputs, 0]), len(slopes))
     slots, firsts = slots_of(depths), np.cumsum(depths) - depths
     matrix = np.eye(len(slots), k=-1) * (slots[:, 1:] > 1)
     matrix[np.ix_(firsts[depths > 0], firsts[taps[fed, 0] - n_inputs] + taps[fed, 1] - 1)] = slopes[depths > 0][:, fed]

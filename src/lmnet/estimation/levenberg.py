@@ -76,7 +76,7 @@ def minimise(
     for _ in range(steps):
         state.linearised, linearised = linearised or problem.linearise(state.parameters), None
         curvature, gradient, state.loss = state.linearised
-        before = state.loss + prior @ state.parameters**2
+        before = state.loss + float(prior @ state.parameters**2)
         gradient = gradient - prior * state.parameters
         scale = curvature.diagonal() + (1e-6 * curvature.diagonal().mean() + 1e-300 if floor is None else floor)
         gain, growth = 0.0, 3.0
@@ -89,14 +89,14 @@ def minimise(
                     break
                 trial = state.parameters + step
                 loss = problem.loss(trial)
-                gain = before - (loss + prior @ trial**2)
+                gain = before - (loss + float(prior @ trial**2))
                 if gain > 0:
                     # Nielsen's rule: damp less the better the quadratic model foretold the gain.
                     state.damping = max(state.damping * max(0.2, 1 - (2 * min(gain / promised, 1) - 1) ** 3), 1e-15)
                     state.parameters, state.loss = trial, loss
                     if slope is not None and reuse:
                         _quasi_newton(state, slope, prior, factor, step, gradient, reuse, tolerance)
-                        gain = before - (state.loss + prior @ state.parameters**2)
+                        gain = before - (state.loss + float(prior @ state.parameters**2))
                     break
             state.damping *= growth
             growth *= 2
@@ -117,7 +117,7 @@ def _quasi_newton(
     def evaluate(parameters: Array) -> tuple[Array, float, float]:
         gradient, loss = slope(parameters)
         pull = prior * parameters
-        return dtrsv(factor, gradient - pull, trans=1), loss, loss + pull @ parameters
+        return dtrsv(factor, gradient - pull, trans=1), loss, loss + float(pull @ parameters)
 
     gradient, _, total = evaluate(state.parameters)
     move, previous = factor @ step, dtrsv(factor, before, trans=1)
@@ -139,7 +139,7 @@ def _quasi_newton(
             reached, loss, lowered = evaluate(trial)
             if lowered < total:
                 break
-            promised = 2 * (move @ gradient)
+            promised = 2 * float(move @ gradient)
             move = move * (max(0.1, promised / (2 * (lowered - total + promised))) if promised > 0 else 0.1)
         else:
             return

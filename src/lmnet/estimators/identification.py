@@ -68,7 +68,7 @@ def identify(
         for name, one in found.items():
             hidden = one.model.network.n_outputs > series.n_outputs
             kind = DynamicCommittee if name == "committee" else StateSpace if hidden else NARX
-            estimator = kind(**options | ({"max_models": 1} if name == "linear" else {}))
+            estimator = kind(**options).set_params(max_models=1 if name == "linear" else max_models)
             models[name] = estimator._adopt(one, series, training, variables)
         scale, offset = series.scale[series.n_inputs :], series.offset[series.n_inputs :]
         errors = {name: _errors(models[name], data, found[name], series) for name in models}

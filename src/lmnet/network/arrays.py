@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 
 def freeze(owner: Any, field: str, dtype: type, shape: tuple[int | None, ...], *, infinite: bool = False) -> None:

@@ -73,7 +73,10 @@ class Learner:
         search_rows: int = SEARCH_ROWS,
     ) -> None:
         local, options = recipe.local, recipe.learning
-        pool = [form_of(task, one) for one in (local if isinstance(local, list | tuple) else [local])]
+        pool = [
+            form_of(task, one)
+            for one in (local if not isinstance(local, str | Form) and np.iterable(local) else [local])
+        ]
         if not pool:
             raise DataError("local must name at least one type of local model.")
         self.task, self.options, self.own = task, options, own or {}

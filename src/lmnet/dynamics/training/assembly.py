@@ -28,7 +28,9 @@ class Draft(NamedTuple):
 
 def network_of(tree: Tree) -> Network:
     gates, local = tree.plain(tree.parameters())
-    schedule, regressors = (np.flatnonzero(matrix[:, 1:].any(axis=0)) for matrix in (tree.schedule, np.vstack(local)))
+    schedule, regressors = (
+        np.flatnonzero(matrix[:, 1:].any(axis=0)) for matrix in (tree.schedule, np.vstack(list(local)))
+    )
     partition = TreePartition(schedule, tree.splits, gates[:, np.append(0, 1 + schedule)])
     terms = ((), *((int(tap),) for tap in regressors))
     coefficients = local[:, :, np.append(0, 1 + regressors)]

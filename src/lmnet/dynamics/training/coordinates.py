@@ -10,7 +10,7 @@ def whitening(v: Array, used: Array) -> Array:
     mixed = used @ v[1:]
     mean = mixed.mean(axis=1)
     centred = np.vstack([(mixed.T - mean) / np.sqrt(v.shape[1]), 1e-5 * np.eye(len(used))])
-    R = np.linalg.qr(centred, mode="r")
+    R = np.asarray(np.linalg.qr(centred, mode="r"))
     white = np.linalg.inv(R.T * np.sign(R.diagonal()))
     matrix = np.zeros((1 + len(used), len(v)))
     matrix[0, 0], matrix[1:, 0], matrix[1:, 1:] = 1, -white @ mean, white @ used

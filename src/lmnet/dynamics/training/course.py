@@ -45,7 +45,7 @@ class Course:
         stops = np.cumsum(np.diff(segments)[:, 0] + self.memory)
         self.spans = np.column_stack([stops - np.diff(segments)[:, 0], stops])
         self.fed_taps = np.flatnonzero(taps[:, 0] >= inputs)
-        self.feedback = taps[self.fed_taps] - [inputs, 0]
+        self.feedback = taps[self.fed_taps] - np.array([inputs, 0])
         self.slots = slots_of(depths_of(self.feedback, width))
         self.start_cells = self.spans[:, :1] - self.slots[:, 1], inputs + self.slots[:, 0]
 

@@ -59,7 +59,7 @@ class Fit:
         v, basis = problem.visited()[1], np.eye(starts.shape[1])
         if hidden:
             basis[-hidden:, -hidden:] = own = observed_basis(linear, v[1 : 1 + hidden], course.n_outputs)
-            linear, starts = in_basis(linear, own, np.linalg.inv(own)), starts @ basis.T
+            linear, starts = in_basis(linear, own, np.asarray(np.linalg.inv(own), float)), starts @ basis.T
             v[1 : 1 + hidden] = own @ v[1 : 1 + hidden]
         tree = Tree.of(taps, linear, whitening(v, used[0]), whitening(v, used[1]), integrates)
         course.weights = noise_weights(course)
@@ -106,9 +106,8 @@ class Fit:
             problem.run(parameters)
             prior, weights = prior.updated(tree, descent.linearised.curvature), noise_weights(course)
             error = overall(course.errors(course.seen))
-        return Fit(
-            tree, prior, course, starts, weights, descent.damping, descent.loss + precisions @ parameters**2, error
-        )
+        cost = descent.loss + float(precisions @ parameters**2)
+        return Fit(tree, prior, course, starts, weights, descent.damping, cost, error)
 
     def polish(self, steps: int, effort: Effort) -> "Fit":
         fit = replace(self, error=math.inf)

@@ -35,7 +35,7 @@ def with_constant(columns: Array) -> Array:
 
 def least_squares(X: Array, Y: Array) -> Array:
     """(columns of Y, columns of X)"""
-    return np.linalg.lstsq(X, Y, rcond=1e-9)[0].T
+    return np.asarray(np.linalg.lstsq(X, Y, rcond=1e-9)[0], float).T
 
 
 def lag_range(signals: range, first: int, stop: int) -> Indices:
@@ -88,7 +88,7 @@ class Subspace:
             )
         # The ridge keeps the factor invertible when inputs are smooth or the data is free of noise.
         ridge = 1e-7 * np.sqrt(len(rows)) * np.eye(rows.shape[1])
-        R = np.linalg.qr(np.vstack([rows - rows.mean(axis=0), ridge]), mode="r")
+        R = np.asarray(np.linalg.qr(np.vstack([rows - rows.mean(axis=0), ridge]), mode="r"))
         past = slice(len(future_u), len(future_u) + len(self._past))
         directions = np.linalg.svd(R[past, past.stop :], full_matrices=False)[0]
         self._to_states = solve_triangular(R[past, past], directions) * np.sqrt(len(rows))
@@ -116,7 +116,7 @@ class Subspace:
             return self.direct(order)
         large, forth, back = self._balanced
         linear = _stabilised(in_basis(large.linear, forth[:order], back[:, :order]), order)
-        return Start(self._taps(order), linear, large.states @ forth[:order].T)
+        return Start(self._taps(order), linear, np.asarray(large.states) @ forth[:order].T)
 
     @cached_property
     def _balanced(self) -> tuple[Start, Array, Array]:

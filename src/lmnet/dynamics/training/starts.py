@@ -89,7 +89,7 @@ def _integrated(start: Start, series: Series, differenced: Series, integrators: 
     linear = np.hstack([start.linear * scale[:, None], np.eye(width)[:, integrators]])
     levels = pd.DataFrame(series.values[:, signals]).shift().bfill().fillna(0).to_numpy()
     used = np.eye(len(start.taps), len(taps))
-    return Start(taps, linear, np.column_stack([levels, start.states]), (used, used), integrating=True)
+    return Start(taps, linear, np.column_stack([levels, np.asarray(start.states)]), (used, used), integrating=True)
 
 
 def hints_for(series: Series, delays: Sequence[Indices], stable: bool) -> Hints:
@@ -117,7 +117,7 @@ def _slow_outputs(series: Series) -> list[int]:
         signal = series.n_inputs + output
         stride = max(1, int(np.diff(series.pieces).max()) // 2000)
         taps = np.vstack([lag_range(range(signal, signal + 1), 0, 5), lag_range(range(series.n_inputs), 0, 5)])
-        rows, _ = series.lagged(taps * [1, stride], 5000)
+        rows, _ = series.lagged(taps * np.array([1, stride]), 5000)
         if len(rows) < 5 * len(taps) or np.std(rows[:, 0] - rows[:, 1]) > _SMOOTH:
             continue
         steps = -np.diff(rows[:, :5])

@@ -10,7 +10,7 @@ from lmnet.errors import DataError
 from lmnet.estimators.coding import label, listed, position_of
 from lmnet.estimators.prior.kinds import Regime
 from lmnet.network import Member, Network, TreePartition, Variable
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Mask
 from lmnet.structure.task import Task
 
 MAX_REGIMES = 200
@@ -42,7 +42,7 @@ def features_of(X: Array, task: Task) -> Array:
     return Network.of(member).features(X)
 
 
-def inside(box: Array, z: Array) -> Array:
+def inside(box: Array, z: Array) -> Mask:
     return ((z >= box[0] - _SLACK) & (z <= box[1] + _SLACK)).all(axis=1)
 
 

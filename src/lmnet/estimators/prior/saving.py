@@ -22,7 +22,7 @@ from lmnet.estimators.prior.user_code import UserCode
 from lmnet.network import Growth, Member, Model, Output, UserModel
 from lmnet.network.arrays import Array
 
-_KINDS = {kind.__name__: kind for kind in (BasisModel, FixedModel, LinearModel, NonlinearModel, Regime)}
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (BasisModel, FixedModel, LinearModel, NonlinearModel, Regime)}
 _KIND = "lmnet kind"
 
 
@@ -72,7 +72,7 @@ def restored(model: Model) -> tuple[dict[str, Any], Model]:
     members = [stage.member for output in model.outputs for growth in output.growths for stage in growth.stages]
     given = {user.name: user.function for member in members for user in member.user_models}
     functions = {name: code.model.function if isinstance(code, UserCode) else code for name, code in given.items()}
-    known = model.options.get("known")
+    known = model.options.get("known") or ""
     models: dict[str, Any] = {known: FixedModel(functions[known])} if known in functions else {}
 
     def decoded(value: Any) -> Any:

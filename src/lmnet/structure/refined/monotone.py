@@ -72,7 +72,7 @@ class Guard:
         points = np.vstack([self._candidates, self._points])
         slopes = slopes_at(points)
         ranked = np.argsort(slopes)
-        wrong = max(np.count_nonzero(slopes < _MARGIN), 8 * _CLIMBERS)
+        wrong = max(int(np.count_nonzero(slopes < _MARGIN)), 8 * _CLIMBERS)
         # Dense among the very worst and thinner after them, so that small pockets are met too.
         starts = ranked[np.unique(np.geomspace(1, wrong, 3 * _CLIMBERS // 2).astype(int) - 1)]
         found, each = points[starts], np.arange(len(starts))
@@ -95,15 +95,15 @@ class Guarded:
 
     def loss(self, parameters: Array) -> float:
         shortfall = self._shortfall(parameters)
-        return self._objective.loss(parameters) + shortfall @ shortfall
+        return self._objective.loss(parameters) + float(shortfall @ shortfall)
 
     def slope(self, parameters: Array) -> tuple[Array, float]:
         (gradient, loss), (rows, shortfall) = self._objective.slope(parameters), self._active(parameters)
-        return gradient + rows @ shortfall, loss + shortfall @ shortfall
+        return gradient + rows @ shortfall, loss + float(shortfall @ shortfall)
 
     def linearise(self, parameters: Array) -> Linearised:
         (curvature, gradient, loss), (rows, short) = self._objective.linearise(parameters), self._active(parameters)
-        return Linearised(curvature + rows @ rows.T, gradient + rows @ short, loss + short @ short)
+        return Linearised(curvature + rows @ rows.T, gradient + rows @ short, loss + float(short @ short))
 
     def _shortfall(self, parameters: Array) -> Array:
         start, end = self._probe.state(parameters)[0].reshape(2, -1)

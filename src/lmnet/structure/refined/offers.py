@@ -69,9 +69,9 @@ def _products(tree: Tree, space: Space, misfit: Misfit) -> list[Any]:
     )
     have, flat = tree.parameters[~tree.in_split], [j + 1 for j in space.additive - space.bendable]
     scores[have["first"], have["second"]] = scores[flat, flat] = 0
-    scores = np.triu(scores).ravel()
-    best = np.argsort(-scores, kind="stable")[:_MOST_PRODUCTS]
-    first, second = np.divmod(best[scores[best] > 0], tree.root + 1)
+    pairs = np.triu(scores).ravel()
+    best = np.argsort(-pairs, kind="stable")[:_MOST_PRODUCTS]
+    first, second = np.divmod(best[pairs[best] > 0], tree.root + 1)
     centres = (misfit.features[first] * misfit.features[second]) @ weights / weights.sum()
     return list(parameters(tree.root, first, second, centre=centres)[:, None])
 
