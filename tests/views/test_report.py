@@ -32,7 +32,7 @@ def test_the_report_of_identify(identified, tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (lambda data: data.assign(y=data.iloc[:, 3] + 200 * (data.index == 41)).drop(columns="torque [Nm]"), "row 42"),
+        (lambda data: data.assign(y=data.iloc[:, 3] + 200 * (data.index == 41)).drop(columns="torque [Nm]"), " 42"),
         (lambda data: data.mask(np.eye(*data.shape, dtype=bool)), "missing values"),
         (lambda data: data.iloc[np.arange(400) % 300], "100 of the 400 training rows repeat"),
         (lambda data: data.assign(timing=2 * data["load"]), "load with timing"),

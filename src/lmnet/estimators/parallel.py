@@ -108,7 +108,8 @@ def serial_blas() -> Iterator[None]:
     global _holders
     with _lock:
         if not _holders:
-            _limit.enter_context(_blas().limit(limits=1))
+            _limit.callback(_blas().limit(limits=1).restore_original_limits)
+            _free_for_other_threads()
         _holders += 1
     try:
         yield
@@ -117,3 +118,11 @@ def serial_blas() -> Iterator[None]:
             _holders -= 1
             if not _holders:
                 _limit.close()
+                _free_for_other_threads()
+
+
+def _free_for_other_threads() -> None:
+    """threadpoolctl lets only the thread that set OpenBLAS's limit lift it, and that fit may not be the last to end."""
+    for library in _blas().lib_controllers:
+        if hasattr(library, "clear_controlling_thread"):
+            library.clear_controlling_thread()
