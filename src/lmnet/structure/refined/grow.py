@@ -1,6 +1,7 @@
 """Growing a refined tree through the shared growth loop, and refining one whose structure is given."""
 
 import math
+import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
@@ -22,61 +23,66 @@ from lmnet.structure.refined.space import Space
 from lmnet.structure.spread import SPREAD_ROWS
 from lmnet.structure.task import Task
 
-_ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 3, 15, 2, 40
+_ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 3, 15, 3, 40
 _USUAL_MOST_MODELS, _MOST_PARAMETERS = 50, 4000
 # The criterion's share of evidence. The rest is generalised cross-validation, which asks less of a new part.
 _EVIDENCE, _MEMBER_EVIDENCE = 0.9, 0.4
+# Gates start soft, so that they can still turn. Once a stage gains less evidence than this a row, sharp ones are tried.
+_SOFT, _SHARP, _STALL = 1.5, 4.0, 0.05
 
 
 class Start(NamedTuple):
     sharpness: float
-    warps_from: int
-    offers_first: int
+    warps_from: int  # In local models.
+    shared_parts_first: bool
 
 
-_STARTS = (Start(1.5, 2, 1), Start(3.0, 7, 0), Start(1.5, 7, 0))
-_RUNNERS, _HEAT, _SHARPNESS = 2, 6, 1.5
-_STALL, _SHARP, _MEMBER_RUNNERS = 0.05, 4.0, 1
+# Early warps suit skewed inputs, but can fold an input that oblique gates would have needed, and no split undoes that.
+_STARTS = (Start(_SOFT, 2, True), Start(3.0, 7, False))
+# Both starts run for so many stages. The favourite goes on unless the other leads by this much evidence a row.
+_HEAT, _LEAD = 6, 0.15
 
 
 def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float], member: bool = False) -> Growth:
     """`signs` are those of the slopes along monotone features. A committee's `member` may grow further."""
     sample, distinct = sample_of(task.rows, task.input_map.n_features)
     space, random = Space.of(task, local, sample, frozenset(signs)), np.random.default_rng(seed)
-    guard = Guard(task, space, signs, random) if signs else None
-    share, most = _MEMBER_EVIDENCE if member else _EVIDENCE, task.max_models or _USUAL_MOST_MODELS
-    kept: list[Weighed] = []
-
-    def course(start: Start) -> Iterator[Weighed]:
-        fit = Fit(space, space.seedling(), guard, task.rows.threads, task.deadline)
-        before = math.inf
-        for index in range(_MOST_STAGES):
-            fit.refine(_ROUNDS)
-            warps = fit.tree.n_leaves >= start.warps_from
-            weighed, offers = fit.weigh(offered(fit.tree, space, fit.misfit, warps=warps))
-            yield weighed
-            if fit.tree.n_leaves >= (task.max_models or 0.85 * most) or len(fit.tree.parameters) > _MOST_PARAMETERS:
-                return
-            prune(fit, weighed.posterior.determined)
-            stalled, before = before - weighed.evidence < _STALL * weighed.rows, weighed.evidence
-            fit.takes_offsets |= stalled and index > 1
-            sharpness = _SHARP if stalled and index > 1 else start.sharpness if index < _HEAT else _SHARPNESS
-            if not extend(fit, offers, most, random, sharpness, offers_first=index < start.offers_first):
-                return
+    share, kept = _MEMBER_EVIDENCE if member else _EVIDENCE, []
 
     def stages() -> Iterator[Stage]:
-        courses = [
-            course(Start(*start))
-            for start in np.roll(_STARTS[:_RUNNERS], seed * member, 0)[: _MEMBER_RUNNERS if member else None]
-        ]
-        heats = [list(islice(one, _HEAT)) for one in courses]
-        winner = int(np.argmin([min(w.evidence for w in heat) for heat in heats]))
+        starts = _STARTS[::-1] if member and seed % 2 else _STARTS
+        courses = [_course(task, space, signs, start, random) for start in starts]
+        heats = [list(islice(course, _HEAT)) for course in courses]
+        favourite, other = (min(one.evidence for one in heat) for heat in heats)
+        winner = int(other < favourite - _LEAD * len(sample.y))
         for weighed in chain(heats[winner], courses[winner]):
             kept.append(weighed)
             yield _stage(weighed, space, share)
 
     growth = grow(stages(), task, patience=_PATIENCE, criterion_name="evidence")
+    guard = Guard(task, space, signs, random) if signs else None
     return _finished(growth, kept[growth.chosen], task, space, guard, distinct, with_spread=not member)
+
+
+def _course(
+    task: Task, space: Space, signs: Mapping[int, float], start: Start, random: np.random.Generator
+) -> Iterator[Weighed]:
+    guard = Guard(task, space, signs, random) if signs else None
+    fit = Fit(space, space.seedling(), guard, task.rows.threads, task.deadline)
+    before, most = math.inf, task.max_models or _USUAL_MOST_MODELS
+    for index in range(_MOST_STAGES):
+        fit.refine(_ROUNDS)
+        weighed, offers = fit.weigh(offered(fit.tree, space, fit.misfit, warps=fit.tree.n_leaves >= start.warps_from))
+        yield weighed
+        full = fit.tree.n_leaves >= (task.max_models or 0.85 * most) or len(fit.tree.parameters) > _MOST_PARAMETERS
+        if full or time.monotonic() > task.deadline:
+            return
+        prune(fit, weighed.posterior.determined)
+        stalled, before = index > 1 and before - weighed.evidence < _STALL * weighed.rows, weighed.evidence
+        fit.takes_offsets |= stalled
+        sharpness = _SHARP if stalled else start.sharpness if index < _HEAT else _SOFT
+        if not extend(fit, offers, most, random, sharpness, offers_first=start.shared_parts_first and not index):
+            return
 
 
 def refine_given(task: Task, local: str, splits: Indices, arguments: Callable[[Array], Array]) -> Growth:

@@ -17,7 +17,6 @@ from lmnet.structure.refined.tree import Tree, parameters
 _MOST_BENT, _MOST_PRODUCTS = 16, 12
 # Gates see a warp, so a rough one would fold their boundaries. Finer detail goes into additive curves.
 _WARP_BANDS, _NEXT_BANDS = 3, 2
-_WARP_HANDICAP = 1.0
 # A part must gain this much log evidence, and this share of what the best part or split gains.
 _LEAST_GAIN, _LEAST_SHARE = 4.0, 0.3
 
@@ -91,13 +90,11 @@ class Offers:
         rough = (gradient**2 / curvature.diagonal().clip(1e-300) / 2).tolist()
         worthy = [sum(rough[own]) > max(_LEAST_GAIN, _LEAST_SHARE * rival) / 2 for own in spans]
         gains = [ok and gain_of_group(curvature[p, p], gradient[p])[0] for ok, p in zip(worthy, spans, strict=True)]
-        handicaps = [_WARP_HANDICAP if group["form"][0] < tree.root else 1.0 for group in self.groups]
-        gains = [gain / handicap for gain, handicap in zip(gains, handicaps, strict=True)]
         bar = max(_LEAST_GAIN, _LEAST_SHARE * max([rival, *gains]))
         for index in sorted((index for index, gain in enumerate(gains) if gain >= bar), key=lambda i: -gains[i]):
             own, group = spans[index], self.groups[index]
             gain, variance = gain_of_group(curvature[own, own], gradient[own])
-            if gain < bar * handicaps[index]:
+            if gain < bar:
                 continue
             solved = np.linalg.lstsq(curvature[own, own] + np.eye(len(group)) / variance, curvature[own], rcond=None)[0]
             gradient, curvature = gradient - gradient[own] @ solved, curvature - curvature[:, own] @ solved

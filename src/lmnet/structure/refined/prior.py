@@ -13,8 +13,6 @@ _FORM_WEIGHT, _OWN_WEIGHT, _INPUT_WEIGHT, _TIE_WEIGHT = 2.0, 3.0, 0.3, 0.3
 _IDLE = 0.01
 # The linearised evidence overlooks that gates were chosen to suit the noise, so steps count for more than it says.
 _SHRINKAGE = 1.4
-_GATE_SHRINKAGE = 1.0
-_ROOT_SHRINKAGE = 1.0
 _CONSTANT_VARIANCE = 4.0
 
 
@@ -57,7 +55,7 @@ class Prior:
         ]
         self._fixed = np.where(free, _CONSTANT_VARIANCE, 1.0)
         self._floor = np.where((kind == ROOT) & plain, 1e-6, 1e-24)
-        self._shrinkage = np.array([_ROOT_SHRINKAGE, _SHRINKAGE, _GATE_SHRINKAGE])[kind]
+        self._shrinkage = np.where(kind == STEP, _SHRINKAGE, 1.0)
         self.variances = self._product()
 
     def update(self, values: Array, determined: Array) -> None:

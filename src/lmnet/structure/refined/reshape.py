@@ -8,9 +8,10 @@ from lmnet.network.arrays import Array
 from lmnet.structure.refined.fit import Fit
 from lmnet.structure.refined.offers import Offers
 from lmnet.structure.refined.splits import Split, best_splits
+from lmnet.structure.refined.tree import Tree
 
 _GROWTH = 0.4
-_FIRST_GUESS = 1.0
+_KNOWN_BENDS, _KNOWN_GATES = 2, 2
 # In parameters determined by the data: what one parameter, or the step of a last split, needs to stay.
 _IDLE_PARAMETER, _IDLE_SPLIT = 0.01, 0.5
 _LEAST_SHARE_OF_BEST_GAIN = 0.01
@@ -49,7 +50,6 @@ def extend(
         prior.forms[forms:] = ratio.clip(1.0 if tree.n_leaves > 2 else 1e-12)
         prior.bind(tree)
         new["own_variance"] = np.maximum(1.0, squares / prior.variances[old:])
-        new["value"][index % 2 == 0] *= _FIRST_GUESS
         prior.bind(tree)
     return bool(len(new) or taken)
 
@@ -62,10 +62,27 @@ def _ranked_splits(fit: Fit, wanted: int, random: np.random.Generator, sharpness
     leaves = leaves[validity[leaves] @ misfit.weights > 1]
     if wanted < 1 or not len(leaves) or not len(space.schedule):
         return []
-    relevance, found = fit.prior.relevance(), []
+    relevance, known, found = fit.prior.relevance(), _known_directions(tree, random), []
     # A few leaves at a time, so that their arrays stay in the cache.
     for part in np.array_split(leaves, math.ceil(len(leaves) * min(1, space.term_lines.shape[1] ** 2 / 600))):
         found += best_splits(
-            misfit, part, validity[part], space.term_lines, space.schedule + 1, relevance, random, sharpness
+            misfit, part, validity[part], space.term_lines, space.schedule + 1, relevance, known, random, sharpness
         )
     return sorted(found, key=lambda split: -split.gain)[:wanted]
+
+
+def _known_directions(tree: Tree, random: np.random.Generator) -> Array:
+    """(directions, 1 + features). A kink that one gate has found often goes on through other leaves.
+
+    The shared products' main bends count too, because they hide a kink from the residuals.
+    """
+    table, lines = tree.parameters, tree.n_features + 1
+    gates, products = table[tree.in_gate & (table["first"] > 0)], table[~tree.in_split & (table["second"] > 0)]
+    slopes, bends = np.zeros((len(tree.splits), lines)), np.zeros((lines, lines))
+    slopes[(gates["form"] - tree.root) // 2 - 1, gates["first"]] = gates["value"]
+    steep = np.argsort(-(slopes**2).sum(axis=1) / random.exponential(size=len(slopes)))[:_KNOWN_GATES]
+    bends[products["first"], products["second"]] = products["value"]
+    used = np.flatnonzero((bends + bends.T).any(axis=0))
+    sizes, axes = np.linalg.eigh((bends + bends.T)[np.ix_(used, used)])
+    main = axes[:, np.argsort(-np.abs(sizes))[:_KNOWN_BENDS]].T @ np.eye(lines)[used]
+    return np.vstack([slopes[steep], main])

@@ -18,7 +18,8 @@ _RANDOM_DIRECTIONS = 2
 _CUTS = (-0.8, 0.0, 0.8, 0.0)
 _LEAST_RELEVANCE = 0.03
 _RIDGE = 2.0
-_HOT, _NARROWEST, _COLD = 1.0, 0.03, 0.01
+# Soft gates come first, so a cut through a peak must then gain a hundred times as much as they do.
+_NARROWEST, _PEAK_SHARPNESS, _EARLY_PEAK = 0.03, 3.0, 0.01
 
 
 class Split(NamedTuple):
@@ -84,10 +85,14 @@ def best_splits(
     terms: Indices,
     schedule: Indices,
     relevance: Array,
+    known: Array,
     random: Any,
     sharpness: float,
 ) -> list[Split]:
-    """`terms` is (2, terms), with the constant first. `validity` has a row for each of the leaves."""
+    """`terms` is (2, terms), with the constant first. `validity` has a row for each of the leaves.
+
+    `known` are further directions to try, as weights of the features.
+    """
     sample, relevance = _Leaves(misfit, validity, random), relevance.clip(_LEAST_RELEVANCE)
     each = np.arange(len(leaves))[:, None]
     wide = len(schedule) > _MOST_AXES or terms.shape[1] > _MOST_TERMS
@@ -97,6 +102,8 @@ def best_splits(
 
     z = sample.unit[each, scheduled]
     directions = _directions(sample, z, relevance.max(axis=0)[scheduled] ** 0.25, random)
+    spread = np.nan_to_num(sample.spread[each, scheduled], posinf=0.0)
+    directions = np.concatenate([directions, known.T[scheduled].swapaxes(1, 2) * spread[:, None]], axis=1)
     along = directions @ z
     length = np.sqrt(sample.mean(along**2)).clip(1e-6)[:, :, None]
     directions, along = directions / length, along / length
@@ -114,10 +121,8 @@ def best_splits(
     quiet = np.minimum(1.0, misfit.noise / ((sample.pull * sample.target).sum(axis=1) + 1e-300)) / sample.total
     ridge = (_RIDGE * quiet[:, None] + 1e-10) / (relevance[0][first] * relevance[0][second])
     steps, gains = _steps(sample, design / scale[:, :, None], gates, ridge)
-    best = (
-        each[:, 0],
-        (gains / np.resize([1, 1, 1, 1 / (_HOT if sharpness > 3 else _COLD)], gains.shape[1])).argmax(axis=1),
-    )
+    favour = np.resize([1, 1, 1, 1 if sharpness > _PEAK_SHARPNESS else _EARLY_PEAK], gains.shape[1])
+    best = each[:, 0], (gains * favour).argmax(axis=1)
     direction, cut = np.divmod(best[1], cuts.shape[2])
     cuts, steepness = cuts[best[0], direction, cut], steepness[best[0], direction, cut]
 
