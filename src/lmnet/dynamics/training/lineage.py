@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from lmnet.dynamics.training import moves
 from lmnet.dynamics.training.course import Course, lead_of, sample_segments, whole_segments
 from lmnet.dynamics.training.fit import Effort, Fit, overall, race
 from lmnet.dynamics.training.linear import Start
-from lmnet.dynamics.training.series import FOLDS, Series
+from lmnet.dynamics.training.series import FOLDS, Series, correlation_time
 from lmnet.dynamics.training.tree import SimulationError, Tree
 from lmnet.errors import UnsuitableError
 from lmnet.network.arrays import Array, Indices
@@ -25,7 +26,8 @@ _MOST_INITIAL_VALUES = 600
 # A run through whole records that is so much worse than its segments shows that the segments are too short.
 _DRIFT = 1.4
 # However long the records, a model of twice the size must lower the held-out error by 1%.
-_LEAST_CAUTION = 0.015
+_LEAST_CAUTION, _MOST_CAUTION = 0.015, 0.1
+_TRAINING_SHARE = 0.3
 _MIRRORED_ROWS = 30_000
 # A mode that outlasts the records is no integrator's unless it was made one. It stores what the fit could not explain.
 _PRICE_OF_MEMORY = 2.0
@@ -67,7 +69,7 @@ class Scored:
             doubt = _wildness(fit.tree, course, starts) * (1.0 if forgets else _PRICE_OF_MEMORY)
         return cls(fit, piece_starts, signals, training, held_out, drift, doubt)
 
-    @property
+    @cached_property
     def price(self) -> float:
         """A factor on the error. The best of many large models is partly lucky, the more so the fewer the rows.
 
@@ -75,12 +77,15 @@ class Scored:
         An integrator's error is a random walk, so each of its records counts once.
         """
         tree, series = self.fit.tree, self.fit.course.series
-        count = len(series.pieces) if tree.integrates else series.independent_count / FOLDS
-        return self.doubt * tree.size ** max((2 * count) ** -0.5, _LEAST_CAUTION)
+        residuals = np.nan_to_num(self.signals[:16384, : series.n_outputs] - series.y[:16384])
+        count = len(series.pieces) if tree.integrates else (series.count / correlation_time(residuals)).sum() / FOLDS
+        most = math.inf if tree.integrates else _MOST_CAUTION
+        return self.doubt * tree.size ** float(np.clip((2 * count) ** -0.5, _LEAST_CAUTION, most))
 
     @property
     def score(self) -> float:
-        return overall(self.held_out) * self.price
+        """On a short record the held-out stretches may hold what no fit could know, so the training error counts too."""
+        return overall(self.held_out) ** (1 - _TRAINING_SHARE) * overall(self.training) ** _TRAINING_SHARE * self.price
 
     @property
     def whole_error(self) -> float:

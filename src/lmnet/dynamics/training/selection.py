@@ -1,14 +1,17 @@
 """From searches on one or more folds to finished models: linear, NARX, state space, and a committee."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from lmnet.dynamics.forecasts import root_mean_square
 from lmnet.dynamics.model import DynamicModel
 from lmnet.dynamics.training.assembly import Draft, network_of, side_by_side
+from lmnet.dynamics.training.consensus import strays, trial_outputs
 from lmnet.dynamics.training.finishing import finished, secured
 from lmnet.dynamics.training.fit import Effort, overall
 from lmnet.dynamics.training.lineage import Scored
@@ -22,6 +25,9 @@ from lmnet.network.arrays import Array
 _FEW_ROWS = 2500
 _MOST_MEMBERS = 10
 _TRIED = 5
+_CARRIED = (5, 2)
+# A member may stray this many times as far as the typical one.
+_STRAY = 1.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +50,10 @@ class Selection:
                 break
             self.folds.append(search(series.holding_out(fold), plans, settings, budget_of(series) / count, fold))
             # Later folds try only the plans that did well so far.
-            leading = {id(contender.plan) for field in self.folds for contender in field[:3]}
+            leading = {id(one.plan) for field in self.folds for one in field[: _CARRIED[min(fold, 1)]]}
             leading |= {id(one.plan) for one in {one.plan.family: one for one in reversed(self.folds[0])}.values()}
-            plans = plans if fold < 1 else [plan for plan in plans if id(plan) in leading]
-        self._refits: dict[int, Scored] = {}
+            plans = [plan for plan in plans if id(plan) in leading]
+        self._survivors: dict[int, tuple[DynamicModel, Draft] | None] = {}
 
     def single(self, family: str | None = None, linear: bool = False) -> Found:
         """The best model of a family that survives the probes, or the best linear one of all."""
@@ -58,6 +64,8 @@ class Selection:
         winners = self._winners(fields)
         # Folds differ in difficulty, so their stages are compared by the error over all rows.
         ranked = sorted(winners, key=lambda entry: entry[0].whole_error * entry[0].price ** 2)
+        if len(ranked) > 1 and not linear:
+            ranked.sort(key=lambda entry: self._stray(*entry))
         smaller = sorted(fields[0], key=lambda entry: (entry[0].fit.tree.n_local_models, entry[0].score))
         for stage, contender in [*ranked, *fields[0][:_TRIED], *smaller[:_TRIED]]:
             if survivor := self._survivor(stage, contender):
@@ -68,25 +76,47 @@ class Selection:
         raise UnsuitableError("Each of its models ran away under steps or noise over the inputs' range.")
 
     def committee(self) -> Found | None:
-        """Members are drawn from each fold in turn, for as long as they are not far behind its best."""
-        began, stages, drafts = time.monotonic(), [], []
-        for field in self.folds:
-            chosen: list[Scored] = []
-            for contender in field[: 2 * _MOST_MEMBERS // len(self.folds)]:
-                stage = contender.lineage.best
-                wanted = len(chosen) < min(5, _MOST_MEMBERS // len(self.folds))
-                near = not chosen or stage.score < 1.4 * chosen[0].score
-                if wanted and near and (survivor := self._survivor(stage, contender)):
-                    chosen.append(stage)
-                    drafts.append(survivor[1])
-            stages += chosen
-        if len(drafts) < 2:
+        """The leading models of each fold, but for those that stray from the others on new inputs."""
+        began, members = time.monotonic(), self._leading
+        if (runs := self._trial_runs) is not None:
+            distances = strays(runs, runs)
+            members = [one for one, far in zip(members, distances, strict=True) if far <= _STRAY * np.median(distances)]
+        if len(members) < 2:
             return None
-        draft, held_out = side_by_side(drafts, self.series), self._held_out(stages)
+        draft = side_by_side([draft for _, _, draft in members], self.series)
+        held_out = self._held_out([stage for stage, _, _ in members])
         error = overall(np.nan_to_num(root_mean_square(held_out - self.series.y), nan=1.0))
         if (model := secured(draft, self.series, error, self.settings.stable)) is None:
             return None
         return Found(finished(model, draft, self.series), held_out, time.monotonic() - began)
+
+    @cached_property
+    def _leading(self) -> list[tuple[Scored, DynamicModel, Draft]]:
+        """Survivors from each fold, for as long as they are not far behind its best."""
+        members = []
+        for field in self.folds:
+            chosen: list[tuple[Scored, DynamicModel, Draft]] = []
+            for contender in field[: 2 * _MOST_MEMBERS // len(self.folds)]:
+                stage = contender.lineage.best
+                wanted = len(chosen) < min(5, _MOST_MEMBERS // len(self.folds))
+                near = not chosen or stage.score < 1.4 * chosen[0][0].score
+                if wanted and near and (survivor := self._survivor(stage, contender)):
+                    chosen.append((stage, *survivor))
+            members += chosen
+        return members
+
+    @cached_property
+    def _trial_runs(self) -> list[Array] | None:
+        """None where there can be no majority, or no two runs stay in step."""
+        if len(self._leading) < 3 or not self.series.n_inputs or self._leading[0][1].integrating:
+            return None
+        return [trial_outputs(model, self.series) for _, model, _ in self._leading]
+
+    def _stray(self, stage: Scored, contender: Contender) -> float:
+        survivor, runs = self._survivor(stage, contender), self._trial_runs
+        if survivor is None or runs is None:
+            return math.inf
+        return float(strays([trial_outputs(survivor[0], self.series)], runs)[0])
 
     def _ranked(self, field: list[Contender], family: str | None, linear: bool) -> list[tuple[Scored, Contender]]:
         entries = [
@@ -109,15 +139,16 @@ class Selection:
 
     def _survivor(self, stage: Scored, contender: Contender) -> tuple[DynamicModel, Draft] | None:
         """The stage refitted to all rows or, if only that survives the probes, as it is."""
-        if not np.isfinite(stage.score):
-            return None
-        if id(stage) not in self._refits:
-            leads = stage.score < 1.3 * min(field[0].score for field in self.folds if contender in field)
-            rows, steps = (MOST_ROWS, 30) if leads else (contender.lineage.rows, 6)
-            late, effort = self.settings.out_of_time, Effort(self.settings.deadline)
-            self.settings.progress("fitting to all rows")
-            self._refits[id(stage)] = stage if late else on_all_rows(stage, effort, rows, steps)
-        for one in dict.fromkeys([self._refits[id(stage)], stage]):
+        if id(stage) not in self._survivors:
+            self._survivors[id(stage)] = self._refitted(stage, contender) if np.isfinite(stage.score) else None
+        return self._survivors[id(stage)]
+
+    def _refitted(self, stage: Scored, contender: Contender) -> tuple[DynamicModel, Draft] | None:
+        leads = stage.score < 1.3 * min(field[0].score for field in self.folds if contender in field)
+        rows, steps = (MOST_ROWS, 30) if leads else (contender.lineage.rows, 6)
+        self.settings.progress("fitting to all rows")
+        refit = stage if self.settings.out_of_time else on_all_rows(stage, Effort(self.settings.deadline), rows, steps)
+        for one in dict.fromkeys([refit, stage]):
             draft = Draft(network_of(one.fit.tree), one.fit.tree.taps, one.signals, one.fit.tree.integrates)
             if model := secured(draft, self.series, overall(stage.held_out), self.settings.stable):
                 return model, draft

@@ -58,11 +58,6 @@ class Series:
         return int(np.diff(self.pieces).sum())
 
     @cached_property
-    def independent_count(self) -> float:
-        """How many independent values the outputs are worth."""
-        return float((self.count / correlation_time(np.nan_to_num(self.y))).sum())
-
-    @cached_property
     def mirrored(self) -> "Series":
         """Backwards in time: other inputs, with the same amplitudes and spectrum."""
         return replace(self, values=self.values[::-1], held_out=self.held_out[::-1])

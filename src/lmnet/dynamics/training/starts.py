@@ -1,6 +1,5 @@
 """The linear models that a search sets out from."""
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lmnet.dynamics.training.fit import Effort
-from lmnet.dynamics.training.lineage import Lineage
+from lmnet.dynamics.training.lineage import Lineage, Scored
 from lmnet.dynamics.training.linear import Start, Subspace, arx, lag_range
 from lmnet.dynamics.training.series import Series
 from lmnet.errors import UnsuitableError
@@ -21,6 +20,8 @@ NARX, STATE_SPACE = "narx", "state_space"
 # Outputs whose steps are this small beside their spread may be integrators'.
 _SMOOTH = 0.2
 _ABOUT_AS_WELL = 1.5
+# If a record lasts so many time constants of the free model, the integrator must do better than it.
+_SETTLINGS = 5
 
 
 class Plan(NamedTuple):
@@ -98,16 +99,21 @@ def hints_for(series: Series, delays: Sequence[Indices], stable: bool) -> Hints:
     if not suspects:
         return Hints(delays)
 
-    def error(integrators: Sequence[int]) -> float:
+    def best(integrators: Sequence[int]) -> Scored | None:
         plans = state_space_plans(series, Hints(delays[:1], integrators), series.n_outputs + 1)
         plans += narx_plans(series, Hints(delays[:1], integrators))[:1]
-        errors = [math.inf]
+        found = []
         for plan in plans:
             with suppress(UnsuitableError):
-                errors.append(Lineage.of(series, plan.start(series), 10_000, Effort()).best.whole_error)
-        return min(errors)
+                found.append(Lineage.of(series, plan.start(series), 10_000, Effort()).best)
+        return min(found, key=lambda one: one.whole_error, default=None)
 
-    return Hints(delays, suspects if error(suspects) < _ABOUT_AS_WELL * error(()) else ())
+    integrating, free = best(suspects), best(())
+    if integrating is None or free is None:
+        return Hints(delays, suspects if integrating else ())
+    settles = free.fit.tree.radius(series.n_inputs) < 1 - _SETTLINGS / np.diff(series.pieces).max()
+    allowed = free.whole_error * (1.0 if settles else _ABOUT_AS_WELL)
+    return Hints(delays, suspects if integrating.whole_error < allowed else ())
 
 
 def _slow_outputs(series: Series) -> list[int]:

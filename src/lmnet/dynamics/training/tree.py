@@ -73,6 +73,10 @@ class Tree:
         local = self.shares.T @ differences @ self.regress + self.linear[:, None]
         return np.concatenate([gates @ self.schedule, local.reshape(-1, local.shape[2])])
 
+    def radius(self, n_inputs: int) -> float:
+        """The slowest pole of the first local model."""
+        return pole_radius(self.taps, self.plain(self.parameters())[1][0, :, 1:], n_inputs)
+
     def split(self, regime: int, gate: Array) -> "Tree":
         differences = np.concatenate([self.differences, np.zeros_like(self.differences[:, :1])], axis=1)
         gates = np.vstack([self.gates, gate])
@@ -132,7 +136,7 @@ class SimulationError:
         return self._sweep(parameters)
 
     def pole_radius(self, parameters: Array) -> float:
-        return pole_radius(self.tree.taps, self.tree.plain(parameters)[1][0, :, 1:], self.course.series.n_inputs)
+        return self.tree.with_parameters(parameters).radius(self.course.series.n_inputs)
 
     def average_radius(self) -> float:
         """The slowest pole of the last run's average slopes."""

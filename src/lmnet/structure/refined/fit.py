@@ -1,5 +1,6 @@
 """One tree on a sample of rows, with its prior and its noise: refining it, and weighing the result."""
 
+import copy
 import math
 import time
 from dataclasses import dataclass, replace
@@ -23,6 +24,8 @@ from lmnet.structure.refined.tree import Tree
 
 _QUASI_NEWTON_STEPS = 10
 _TOLERANCE = 1e-3
+# A loss that still falls to this share in a round is not noise, and earns further rounds.
+_FALLING, _FURTHER_ROUNDS = 0.85, 4
 _DAMPING = 1e-2
 # A share of the prior's curvature below which a derivative is left out of JᵀJ.
 NEGLIGIBLE = 0.1
@@ -57,14 +60,23 @@ class Fit:
     def __init__(self, space: Space, tree: Tree, guard: Guard | None, threads: int, deadline: float) -> None:
         self.space, self.tree, self.prior, self.guard = space, tree, Prior(tree), guard
         self.order: Indices | None = None
-        # Not from the start, since offsets would take what splits are about to explain.
-        self.takes_offsets = False
+        # Until then there are no offsets, since they would take what splits are about to explain.
+        self.has_stalled = False
         self._sheet, self._threads, self._deadline = Sheet(space.sample, space), threads, deadline
         y, features = space.sample.y, self._sheet.features
         self._outliers, self._noise, self._weights = outliers.Outliers(features, y), 0.1, space.sample.weights
         self._freedom = 1.0
         self._recurring = Recurring(features, space.additive & space.warpable)
         self._review(y - np.median(y), np.vstack([np.ones(len(y)), features]))
+
+    def fork(self) -> "Fit":
+        """A copy that can be refined further, whatever becomes of this one."""
+        other = copy.copy(self)
+        other.tree, other.prior = self.tree.with_values(self.tree.values), copy.deepcopy(self.prior)
+        other.prior.bind(other.tree)
+        other._outliers = copy.copy(self._outliers)
+        del other.misfit
+        return other
 
     def refine(self, rounds: int) -> None:
         """Levenberg-Marquardt on all parameters, with the variances set anew between its steps."""
@@ -101,7 +113,7 @@ class Fit:
         tree, objective = self.tree, self._objective(self.tree)
         problem = self.guard.around(objective, tree) if self.guard else objective
         values, damping = tree.values, _DAMPING
-        for index in range(rounds):
+        for index in range(rounds + _FURTHER_ROUNDS):
             objective.negligible = NEGLIGIBLE * self._noise / self.prior.variances
             linearised = problem.linearise(values)
             if index:
@@ -119,12 +131,13 @@ class Fit:
                 linearised=linearised,
             )
             values, damping = done.parameters, min(done.damping, 1.0)
-            if time.monotonic() > self._deadline:
+            settled = index + 1 >= rounds and done.loss > _FALLING * linearised.loss
+            if settled or time.monotonic() > self._deadline:
                 break
         tree.parameters["value"] = values
         residuals, features = objective.state(values)
         before = self._weights
-        if self.takes_offsets:
+        if self.has_stalled:
             self.tree = replace(tree, offsets=self._recurring.fitted(tree.offsets, residuals, before, self._noise))
         self._review(residuals, features)
         moved = np.abs(self._weights - before) @ residuals**2

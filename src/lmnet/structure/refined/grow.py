@@ -15,7 +15,7 @@ from lmnet.structure.growth import error_on, grow
 from lmnet.structure.refined.adopt import adopted
 from lmnet.structure.refined.fit import Fit, Weighed
 from lmnet.structure.refined.monotone import Guard
-from lmnet.structure.refined.offers import offered
+from lmnet.structure.refined.offers import Bar, offered
 from lmnet.structure.refined.polish import polished
 from lmnet.structure.refined.reshape import extend, prune
 from lmnet.structure.refined.sample import sample_of
@@ -23,10 +23,12 @@ from lmnet.structure.refined.space import Space
 from lmnet.structure.spread import SPREAD_ROWS
 from lmnet.structure.task import Task
 
-_ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 3, 15, 3, 40
+_ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 2, 15, 3, 40
+# A small tree gains from being refined to the end. A large one would fit the noise.
+_SMALL, _LAST_ROUNDS = 10, 5
 _USUAL_MOST_MODELS, _MOST_PARAMETERS = 50, 4000
 # The criterion's share of evidence. The rest is generalised cross-validation, which asks less of a new part.
-_EVIDENCE, _MEMBER_EVIDENCE = 0.9, 0.4
+_EVIDENCE, _MEMBER_EVIDENCE = 0.9, 0.6
 # Gates start soft, so that they can still turn. Once a stage gains less evidence than this a row, sharp ones are tried.
 _SOFT, _SHARP, _STALL = 1.5, 4.0, 0.05
 
@@ -35,10 +37,13 @@ class Start(NamedTuple):
     sharpness: float
     warps_from: int  # In local models.
     shared_parts_first: bool
+    bar: Bar
 
 
 # Early warps suit skewed inputs, but can fold an input that oblique gates would have needed, and no split undoes that.
-_STARTS = (Start(_SOFT, 2, True), Start(3.0, 7, False))
+_STARTS = (Start(_SOFT, 2, True, Bar(4.0, 0.4)), Start(3.0, 7, False, Bar(4.0, 1.0)))
+# While splits gain much, a shared part may only mimic one. Once they stall, weak effects are let in.
+_STALLED_BAR = Bar(2.0, 0.05)
 # Both starts run for so many stages. The favourite goes on unless the other leads by this much evidence a row.
 _HEAT, _LEAD = 6, 0.15
 
@@ -53,35 +58,40 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
         starts = _STARTS[::-1] if member and seed % 2 else _STARTS
         courses = [_course(task, space, signs, start, random) for start in starts]
         heats = [list(islice(course, _HEAT)) for course in courses]
-        favourite, other = (min(one.evidence for one in heat) for heat in heats)
+        favourite, other = (min(one.evidence for one, _ in heat) for heat in heats)
         winner = int(other < favourite - _LEAD * len(sample.y))
-        for weighed in chain(heats[winner], courses[winner]):
-            kept.append(weighed)
+        for weighed, fit in chain(heats[winner], courses[winner]):
+            kept.append((weighed, fit))
             yield _stage(weighed, space, share)
 
-    growth = grow(stages(), task, patience=_PATIENCE, criterion_name="evidence")
-    guard = Guard(task, space, signs, random) if signs else None
-    return _finished(growth, kept[growth.chosen], task, space, guard, distinct, with_spread=not member)
+    growth = grow(stages(), task, patience=_PATIENCE - member, criterion_name="evidence")
+    chosen, fit = kept[growth.chosen]
+    if chosen.tree.n_leaves <= _SMALL and time.monotonic() < task.deadline:
+        fit.refine(_LAST_ROUNDS)
+        chosen = fit.weigh([])[0]
+        growth = _with_chosen(growth, _stage(chosen, space, share), task)
+    return _finished(growth, chosen, task, space, fit.guard, distinct, with_spread=not member)
 
 
 def _course(
     task: Task, space: Space, signs: Mapping[int, float], start: Start, random: np.random.Generator
-) -> Iterator[Weighed]:
+) -> Iterator[tuple[Weighed, Fit]]:
     guard = Guard(task, space, signs, random) if signs else None
     fit = Fit(space, space.seedling(), guard, task.rows.threads, task.deadline)
     before, most = math.inf, task.max_models or _USUAL_MOST_MODELS
     for index in range(_MOST_STAGES):
         fit.refine(_ROUNDS)
         weighed, offers = fit.weigh(offered(fit.tree, space, fit.misfit, warps=fit.tree.n_leaves >= start.warps_from))
-        yield weighed
+        yield weighed, fit.fork()
         full = fit.tree.n_leaves >= (task.max_models or 0.85 * most) or len(fit.tree.parameters) > _MOST_PARAMETERS
         if full or time.monotonic() > task.deadline:
             return
         prune(fit, weighed.posterior.determined)
         stalled, before = index > 1 and before - weighed.evidence < _STALL * weighed.rows, weighed.evidence
-        fit.takes_offsets |= stalled
+        fit.has_stalled |= stalled
         sharpness = _SHARP if stalled else start.sharpness if index < _HEAT else _SOFT
-        if not extend(fit, offers, most, random, sharpness, offers_first=start.shared_parts_first and not index):
+        bar = _STALLED_BAR if fit.has_stalled else start.bar
+        if not extend(fit, offers, most, random, sharpness, bar, offers_first=start.shared_parts_first and not index):
             return
 
 
@@ -118,11 +128,15 @@ def _finished(
         if guard:
             guard.tighten(chosen.tree)
             guard.lift(chosen.tree)
-        stage, discounted = _stage(chosen, space, 1.0), chosen.discounted
-        validation = None if task.validation is None else error_on(task.validation, stage.member, task)
-        stage = replace(stage, criterion=growth.stage.criterion, validation_error=validation)
-        growth = replace(growth, stages=(*growth.stages[: growth.chosen], stage, *growth.stages[growth.chosen + 1 :]))
+        growth, discounted = _with_chosen(growth, _stage(chosen, space, 1.0), task), chosen.discounted
     return replace(growth, spread=_spread(chosen, space) if with_spread else None, discounted=discounted)
+
+
+def _with_chosen(growth: Growth, stage: Stage, task: Task) -> Growth:
+    """It keeps the criterion by which it was chosen."""
+    validation = None if task.validation is None else error_on(task.validation, stage.member, task)
+    stage = replace(stage, criterion=growth.stage.criterion, validation_error=validation)
+    return replace(growth, stages=(*growth.stages[: growth.chosen], stage, *growth.stages[growth.chosen + 1 :]))
 
 
 def _spread(weighed: Weighed, space: Space) -> Array:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,7 @@ from lmnet.structure.refined.tree import Tree, parameters
 _MOST_BENT, _MOST_PRODUCTS = 16, 12
 # Gates see a warp, so a rough one would fold their boundaries. Finer detail goes into additive curves.
 _WARP_BANDS, _NEXT_BANDS = 3, 2
-# A part must gain this much log evidence, and this share of what the best part or split gains.
-_LEAST_GAIN, _LEAST_SHARE = 4.0, 0.3
+_LEAST_GAIN = 4.0  # In log evidence.
 
 
 def offered(tree: Tree, space: Space, misfit: Misfit, *, warps: bool) -> list[Any]:
@@ -75,6 +74,13 @@ def _products(tree: Tree, space: Space, misfit: Misfit) -> list[Any]:
     return list(parameters(tree.root, first, second, centre=centres)[:, None])
 
 
+class Bar(NamedTuple):
+    """A part must gain this much log evidence, and this share of what the best split gains."""
+
+    gain: float
+    share: float
+
+
 @dataclass(frozen=True, eq=False)
 class Offers:
     """With their curvature and gradient over the noise variance, less what the tree's parameters can take up."""
@@ -83,18 +89,18 @@ class Offers:
     curvature: Array
     gradient: Array
 
-    def accepted(self, rival: float, tree: Tree, prior: Prior) -> list[Any]:
+    def accepted(self, rival: float, tree: Tree, prior: Prior, bar: Bar) -> list[Any]:
         """The best groups, each judged after those before it. Their variances go into the prior."""
         curvature, gradient, taken = self.curvature, self.gradient, []
         spans = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, self.groups)]).tolist())]
         rough = (gradient**2 / curvature.diagonal().clip(1e-300) / 2).tolist()
-        worthy = [sum(rough[own]) > max(_LEAST_GAIN, _LEAST_SHARE * rival) / 2 for own in spans]
+        worthy = [sum(rough[own]) > max(bar.gain, bar.share * rival) / 2 for own in spans]
         gains = [ok and gain_of_group(curvature[p, p], gradient[p])[0] for ok, p in zip(worthy, spans, strict=True)]
-        bar = max(_LEAST_GAIN, _LEAST_SHARE * max([rival, *gains]))
-        for index in sorted((index for index, gain in enumerate(gains) if gain >= bar), key=lambda i: -gains[i]):
+        least = max(bar.gain, bar.share * rival, min(bar.share, 0.4) * max(gains, default=0))
+        for index in sorted((index for index, gain in enumerate(gains) if gain >= least), key=lambda i: -gains[i]):
             own, group = spans[index], self.groups[index]
             gain, variance = gain_of_group(curvature[own, own], gradient[own])
-            if gain < bar:
+            if gain < least:
                 continue
             solved = np.linalg.lstsq(curvature[own, own] + np.eye(len(group)) / variance, curvature[own], rcond=None)[0]
             gradient, curvature = gradient - gradient[own] @ solved, curvature - curvature[:, own] @ solved

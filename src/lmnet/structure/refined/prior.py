@@ -9,10 +9,10 @@ from lmnet.structure.refined.tree import Tree
 ROOT, STEP, GATE = range(3)
 BANDS = 9
 # How many parameters' worth of belief holds a factor near one, or for inputs near `_IDLE`.
-_FORM_WEIGHT, _OWN_WEIGHT, _INPUT_WEIGHT, _TIE_WEIGHT = 2.0, 3.0, 0.3, 0.3
-_IDLE = 0.01
+_FORM_WEIGHT, _OWN_WEIGHT, _INPUT_WEIGHT, _TIE_WEIGHT = 2.0, 3.0, 1.5, 1.5
+_IDLE = 0.1
 # The linearised evidence overlooks that gates were chosen to suit the noise, so steps count for more than it says.
-_SHRINKAGE = 1.4
+_SHRINKAGE = 2.0
 _CONSTANT_VARIANCE = 4.0
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from lmnet.network.arrays import Array
 from lmnet.structure.refined.fit import Fit
-from lmnet.structure.refined.offers import Offers
+from lmnet.structure.refined.offers import Bar, Offers
 from lmnet.structure.refined.splits import Split, best_splits
 from lmnet.structure.refined.tree import Tree
 
@@ -29,12 +29,12 @@ def prune(fit: Fit, determined: Array) -> None:
 
 
 def extend(
-    fit: Fit, offers: Offers, most: int, random: np.random.Generator, sharpness: float, *, offers_first: bool
+    fit: Fit, offers: Offers, most: int, random: np.random.Generator, sharpness: float, bar: Bar, *, offers_first: bool
 ) -> bool:
     """Grows the tree to at most `most` leaves. False if there was nothing to add."""
     tree, prior = fit.tree, fit.prior
     found = _ranked_splits(fit, min(most - tree.n_leaves, math.ceil(_GROWTH * tree.n_leaves)), random, sharpness)
-    taken = offers.accepted(found[0].gain / fit.misfit.noise / 2 if found else 0.0, tree, prior)
+    taken = offers.accepted(found[0].gain / fit.misfit.noise / 2 if found else 0.0, tree, prior, bar)
     tree = tree.adding(*taken)
     old, forms = len(tree.parameters), tree.n_forms
     for split in [] if taken and offers_first else found:
