@@ -18,6 +18,8 @@ _STEPS_PER_ROUND = 6
 _REUSES, _MOST_REUSES = 6, 30
 # Polishing ends when a round lowers the error by less than this share.
 _SETTLED = 0.004
+# A race between candidates: the steps of each heat, and how many go on from it.
+_HEATS = ((2, 2), (5, 1))
 
 
 @dataclass
@@ -119,6 +121,6 @@ class Fit:
 
 
 def race(field: list[Fit], effort: Effort) -> Fit:
-    for steps, places in ((2, max(2, len(field) // 3)), (5, 1)):
+    for steps, places in _HEATS:
         field = sorted((fit.descend(steps, effort) for fit in field), key=lambda fit: fit.cost)[:places]
     return field[0]

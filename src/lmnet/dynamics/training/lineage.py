@@ -29,7 +29,8 @@ _DRIFT = 1.4
 _LEAST_CAUTION, _MOST_CAUTION = 0.015, 0.1
 _TRAINING_SHARE = 0.3
 _MIRRORED_ROWS = 30_000
-# A mode that outlasts the records is no integrator's unless it was made one. It stores what the fit could not explain.
+# A mode that lasts much of a record can store drift that the inputs did not cause. With so few time constants in the
+# record its error counts double, and with more, ever less.
 _PRICE_OF_MEMORY = 2.0
 
 
@@ -65,8 +66,10 @@ class Scored:
         held_out = np.where(course.unseen.any(axis=0), course.errors(course.unseen), training)
         doubt = 1.0
         if series.n_inputs:
-            forgets = fit.tree.integrates or problem.average_radius() < 1 - 2 / max(np.diff(series.pieces).max(), 100)
-            doubt = _wildness(fit.tree, course, starts) * (1.0 if forgets else _PRICE_OF_MEMORY)
+            doubt = _wildness(tree, course, starts)
+            if not tree.integrates:
+                time_constants = (1 - problem.average_radius()) * max(np.diff(series.pieces).max(), 100)
+                doubt *= 1 + _PRICE_OF_MEMORY / max(time_constants, _PRICE_OF_MEMORY)
         return cls(fit, piece_starts, signals, training, held_out, drift, doubt)
 
     @cached_property
@@ -156,7 +159,8 @@ class Lineage:
         return self._after(race(moves.splits(self.latest.fit, candidates, random), effort), effort, steps)
 
     def with_state(self, random: np.random.Generator, effort: Effort, steps: int) -> "Lineage":
-        return self._after(race(moves.new_states(self.latest.fit, random), effort), effort, steps)
+        wider = self._after(race(moves.new_states(self.latest.fit, random), effort), effort, steps)
+        return wider if wider.latest.doubt < 1.1 * self.latest.doubt else replace(wider, latest=self.latest)
 
     def on(self, rows: int, effort: Effort, steps: int) -> "Lineage":
         """The latest fit again, on more rows."""

@@ -16,6 +16,8 @@ from lmnet.network.threads import map_in_threads
 
 _SCOUTING_ROWS, _MIDDLE_ROWS, MOST_ROWS = 5000, 15_000, 100_000
 _CANDIDATES = 5
+# A stage of so many estimated seconds that gains nothing uses up twice the patience.
+_DEAR_STAGE = 1.5
 _MOST_MODELS, MOST_STATES, _MOST_PARAMETERS = 24, 12, 900
 
 
@@ -72,7 +74,7 @@ class Contender:
             if self.lineage.stages[-1].misled and 3 * self.lineage.rows <= rows:
                 self.on(3 * self.lineage.rows, 12)
             self._stalled = not widens and self.score > 0.93 * before
-            self._idle = 0 if self.score < 0.985 * before else self._idle + 1
+            self._idle = 0 if self.score < 0.985 * before else self._idle + 1 + (last > _DEAR_STAGE)
 
     def on(self, rows: int, steps: int) -> None:
         if not self.settings.out_of_time:
@@ -140,4 +142,4 @@ def on_all_rows(stage: Scored, effort: Effort, rows: int, steps: int) -> Scored:
     series = stage.fit.course.series.with_all_rows()
     fit = stage.moved(series, rows, int(np.diff(stage.fit.course.segments).max())).polish(steps, effort)
     again = Scored.of(fit, stage.piece_starts).lengthened(rows, effort)
-    return again if again.whole_error < stage.whole_error else stage
+    return again if again.whole_error * again.doubt < stage.whole_error * stage.doubt else stage

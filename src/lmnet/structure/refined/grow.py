@@ -25,10 +25,10 @@ from lmnet.structure.task import Task
 
 _ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 2, 15, 3, 40
 # A small tree gains from being refined to the end. A large one would fit the noise.
-_SMALL, _LAST_ROUNDS = 10, 5
+_SMALL, _LAST_ROUNDS, _MEMBER_LAST_ROUNDS = 10, 8, 18
 _USUAL_MOST_MODELS, _MOST_PARAMETERS = 50, 4000
 # The criterion's share of evidence. The rest is generalised cross-validation, which asks less of a new part.
-_EVIDENCE, _MEMBER_EVIDENCE = 0.9, 0.6
+_EVIDENCE, _MEMBER_EVIDENCE = 0.9, 0.7
 # Gates start soft, so that they can still turn. Once a stage gains less evidence than this a row, sharp ones are tried.
 _SOFT, _SHARP, _STALL = 1.5, 4.0, 0.05
 
@@ -67,7 +67,7 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
     growth = grow(stages(), task, patience=_PATIENCE - member, criterion_name="evidence")
     chosen, fit = kept[growth.chosen]
     if chosen.tree.n_leaves <= _SMALL and time.monotonic() < task.deadline:
-        fit.refine(_LAST_ROUNDS)
+        fit.refine(_MEMBER_LAST_ROUNDS if member else _LAST_ROUNDS)
         chosen = fit.weigh([])[0]
         growth = _with_chosen(growth, _stage(chosen, space, share), task)
     return _finished(growth, chosen, task, space, fit.guard, distinct, with_spread=not member)
