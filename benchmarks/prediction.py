@@ -21,7 +21,7 @@ def main():
     warnings.simplefilter("ignore", ConvergenceWarning)
     X = np.random.default_rng(0).random((ROWS, 8))
     frame = pd.DataFrame(X[:1]).add_prefix("x")
-    training = X[:4000], np.sin(6 * X[:4000, :4]).prod(axis=1) + X[:4000, 4:].prod(axis=1)
+    training = X[:4000], np.sin(3 * X[:4000, :4].sum(axis=1)) + np.exp(2 * X[:4000, 4] * X[:4000, 5:].sum(axis=1)) / 20
     models = {"MLP": MLPRegressor(hidden_layer_sizes=(64, 64), activation="tanh", max_iter=5).fit(*training)}
     for name, kind in (("LOLIMOT", lmnet.LolimotRegressor), ("HILOMOT", lmnet.HilomotRegressor)):
         models[name] = kind(max_models=16, n_jobs=1).fit(*training).at_size(16)

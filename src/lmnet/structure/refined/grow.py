@@ -29,6 +29,8 @@ _SMALL, _LAST_ROUNDS, _MEMBER_LAST_ROUNDS = 10, 8, 18
 _USUAL_MOST_MODELS, _MOST_PARAMETERS = 50, 4000
 # The criterion's share of evidence. The rest is generalised cross-validation, which asks less of a new part.
 _EVIDENCE, _MEMBER_EVIDENCE = 0.9, 0.7
+# In evidence a row, for a tree that is e times as large: among stages that fit alike, the smaller wins.
+_PRICE_OF_LEAF = 0.0
 # Gates start soft, so that they can still turn. Once a stage gains less evidence than this a row, sharp ones are tried.
 _SOFT, _SHARP, _STALL = 1.5, 4.0, 0.05
 
@@ -108,6 +110,7 @@ def refine_given(task: Task, local: str, splits: Indices, arguments: Callable[[A
 
 def _stage(weighed: Weighed, space: Space, share: float) -> Stage:
     criterion = share * weighed.evidence + (1 - share) * weighed.cross_validation
+    criterion += _PRICE_OF_LEAF * weighed.rows * math.log(weighed.tree.n_leaves)
     error = math.sqrt(weighed.loss / weighed.rows)
     return Stage(space.member(weighed.tree), weighed.effective_parameters, error, criterion)
 

@@ -11,7 +11,7 @@ import numpy as np
 from lmnet.network.arrays import Array, Indices
 from lmnet.structure.refined.tree import parameters
 
-_ROWS = 256
+_ROWS, _ROWS_PER_FEATURE = 256, 40
 _MOST_AXES, _MOST_SCHEDULED, _MOST_TERMS = 12, 48, 32
 _RANDOM_DIRECTIONS = 2
 # Both in standard deviations of the leaf. Gates that start soft can still turn, and sharpen later where that pays.
@@ -47,13 +47,14 @@ class _Leaves:
     def __init__(self, misfit: Misfit, validity: Array, random: np.random.Generator) -> None:
         mass = validity**2 * misfit.weights + 1e-200
         rows: Any = np.broadcast_to(np.arange(mass.shape[1]), mass.shape)
-        if mass.shape[1] > _ROWS:
+        most = max(_ROWS, _ROWS_PER_FEATURE * min(len(misfit.features) - 11, _MOST_SCHEDULED))
+        if mass.shape[1] > most:
             energy = mass * (misfit.residuals**2 + 1e-100)
             size = mass / mass.sum(axis=1, keepdims=True) + energy / energy.sum(axis=1, keepdims=True)
             # Priority sampling: the first row left out tells each row's chance of being drawn.
             priority = size / (1 - random.random(mass.shape[1]))
-            least = np.partition(priority, -_ROWS - 1, axis=1)[:, -_ROWS - 1, None]
-            rows = np.sort(np.argpartition(priority, -_ROWS, axis=1)[:, -_ROWS:], axis=1)
+            least = np.partition(priority, -most - 1, axis=1)[:, -most - 1, None]
+            rows = np.sort(np.argpartition(priority, -most, axis=1)[:, -most:], axis=1)
             mass = _pick(mass, rows) * np.maximum(1, least / _pick(size, rows))
         self.total = mass.sum(axis=1)
         self.share = mass / self.total[:, None]
