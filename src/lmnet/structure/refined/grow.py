@@ -30,7 +30,7 @@ _USUAL_MOST_MODELS, _MOST_PARAMETERS = 50, 4000
 # The criterion's share of evidence. The rest is generalised cross-validation, which asks less of a new part.
 _EVIDENCE, _MEMBER_EVIDENCE = 0.9, 0.7
 # In evidence a row, for a tree that is e times as large: among stages that fit alike, the smaller wins.
-_PRICE_OF_LEAF = 0.0
+_PRICE_OF_LEAF = 0.006
 # Gates start soft, so that they can still turn. Once a stage gains less evidence than this a row, sharp ones are tried.
 _SOFT, _SHARP, _STALL = 1.5, 4.0, 0.05
 
