@@ -53,6 +53,8 @@ class Course:
         self.running[self.spans[:, :1] - 1 - np.arange(self.memory)] = False
         values = series.values[self.rows]
         measured = np.isfinite(values[:, inputs:]) & self.running[:, None]
+        readable = series.reads_starts and width == self.n_outputs and np.isfinite(values[self.start_cells]).all()
+        self.given_starts = values[self.start_cells].ravel() if readable else None
         values[np.isnan(values)] = 0
         self.target, self.seen = values[:, inputs:], (measured & ~series.held_out[self.rows, None]).astype(float)
         self.unseen = measured - self.seen
@@ -91,7 +93,7 @@ class Course:
         block, curvature = np.zeros((size + states,) * 2), np.zeros((size + states * len(self.spans),) * 2)
         for index, (first, stop) in enumerate(self.spans.tolist()):
             ring[:] = 0
-            ring[(first - self.slots[:, 1]) % len(ring), self.slots[:, 0], size + np.arange(states)] = 1
+            ring[(first - self.slots[:, 1]) % len(ring), self.slots[:, 0], size + np.arange(states)] = self.given_starts is None
             for at in range(first, stop, _BLOCK):
                 end = min(at + _BLOCK, stop)
                 if count := propagate(ring, at, self.feedback, *derivatives(np.arange(at, end)), kept[at:end], J):

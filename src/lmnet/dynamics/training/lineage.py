@@ -133,7 +133,7 @@ class Lineage:
     @classmethod
     def of(cls, series: Series, start: Start, rows: int, effort: Effort) -> "Lineage":
         """The linear model."""
-        taps, width = start.taps, len(start.linear)
+        taps, width, series = start.taps, len(start.linear), series.for_integrator() if start.integrating else series
         used = start.used or (np.eye(len(taps)), np.eye(len(taps)))
         segments = whole_segments(series, lead_of(series, taps))
         if not len(segments):

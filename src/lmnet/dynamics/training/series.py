@@ -14,6 +14,8 @@ from lmnet.network.arrays import Array, Indices
 FOLDS = 5
 # Standardised values are rounded to this grid, so that a change of units gives the very same numbers.
 _GRID = 2.0**-26
+# Noise below this share of the outputs' steps leaves the measured speed usable.
+_CLEAN = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Series:
     offset: Array
     scale: Array
     held_out: NDArray[np.bool_]  # Rows that a run passes through, but whose outputs training does not see.
+    reads_starts: bool = False  # Whether a run without hidden states starts from the measured outputs.
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> "Series":
@@ -71,6 +74,11 @@ class Series:
         for first, stop in self.pieces:  # The initial state needs outputs to be fitted to.
             held_out[first : first + min(30, (stop - first) // 4)] = False
         return replace(self, held_out=held_out)
+
+    def for_integrator(self) -> "Series":
+        """An integrator keeps whatever a false initial speed adds, so a fitted one would hide the model's faults."""
+        noise = np.sqrt(np.nanmean(np.diff(self.y, 3, axis=0) ** 2) / 20)
+        return replace(self, reads_starts=bool(noise < _CLEAN * np.nanstd(np.diff(self.y, axis=0))))
 
     def with_all_rows(self) -> "Series":
         return replace(self, held_out=np.zeros(len(self.values), bool))

@@ -20,6 +20,7 @@ NARX, STATE_SPACE = "narx", "state_space"
 # Outputs whose steps are this small beside their spread may be integrators'.
 _SMOOTH = 0.2
 _ABOUT_AS_WELL = 1.5
+_JUMP = 0.15  # As a share of the input's range.
 # If a record lasts so many time constants of the free model, the integrator must do better than it.
 _SETTLINGS = 5
 
@@ -39,7 +40,11 @@ class Hints(NamedTuple):
 
 def narx_taps(series: Series, output_lags: int, delays: Indices) -> Indices:
     fed = lag_range(range(series.n_inputs, series.values.shape[1]), 1, output_lags + 1)
-    driving = [lag_range(range(i, i + 1), delay, delay + output_lags + 1) for i, delay in enumerate(delays)]
+    # Lags of an input that never jumps are nearly the same signal. Their differences would get huge weights, which
+    # the first step in that input would then set off.
+    span = np.nanmax(series.u, axis=0) - np.nanmin(series.u, axis=0)
+    jumps = np.nanmax(np.abs(np.diff(series.u, axis=0)), axis=0) > _JUMP * span
+    driving = [lag_range(range(i, i + 1), delay, delay + jumps[i] * output_lags + 1) for i, delay in enumerate(delays)]
     return np.vstack([fed, *driving])
 
 

@@ -116,7 +116,8 @@ class SimulationError:
     def _sweep(self, parameters: Array, slope: Array = NO_SLOPE) -> float:
         tree, course = self.tree, self.course
         self.spent += self.slope_seconds * (1 if len(slope) else 0.35)
-        return course.track.run(tree.matrix(parameters), tree.splits, parameters[tree.size :], course.weights, slope)
+        starts = parameters[tree.size :] if course.given_starts is None else course.given_starts
+        return course.track.run(tree.matrix(parameters), tree.splits, starts, course.weights, slope)
 
     def _keep(self, parameters: Array) -> None:
         """Makes the last sweep the one that the tape and the derivatives describe."""
@@ -152,7 +153,8 @@ class SimulationError:
             return np.zeros(len(parameters)), math.inf
         by_gates, by_local = self._slope[:, :gates].T @ tree.schedule.T, self._slope[:, gates:].T @ tree.regress.T
         differences = tree.shares @ by_local.reshape(len(tree.linear), gates + 1, -1)
-        return np.concatenate([differences.ravel(), by_gates.ravel(), self.course.track.slope_by_starts()]), loss
+        by_starts = self.course.track.slope_by_starts() * (self.course.given_starts is None)
+        return np.concatenate([differences.ravel(), by_gates.ravel(), by_starts]), loss
 
     def linearise(self, parameters: Array) -> Linearised:
         gradient, loss = self.slope(parameters)
