@@ -1,9 +1,9 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 OLDEST ?= $(VENV)/oldest
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format install-check oldest
+.PHONY: demo test lint format install-check oldest docs
 
 demo: $(VENV)/.installed
 	$(BIN)/lmnet demo
@@ -25,6 +25,10 @@ format: $(VENV)/.development
 install-check: $(VENV)/.environment
 	PYTHON=$(BIN)/python bash .ci/install-check
 
+docs: $(VENV)/.development
+	$(BIN)/python -m pip install --quiet --group docs
+	$(BIN)/mkdocs build --quiet
+
 # uv can pick the lowest versions that pyproject.toml allows, and pip cannot.
 oldest: $(VENV)/.environment
 	$(BIN)/python -m pip install --quiet uv
@@ -33,10 +37,8 @@ oldest: $(VENV)/.environment
 	$(BIN)/uv pip install --quiet --python $(OLDEST) --reinstall-package lmnet -r $(OLDEST)/pins.txt --group dev .
 	$(OLDEST)/bin/pytest --numprocesses 2 --dist loadfile
 
-# Dependency groups need pip 25.1.
 $(VENV)/.environment:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet "pip>=25.1"
 	touch $@
 
 $(VENV)/.installed: pyproject.toml $(VENV)/.environment

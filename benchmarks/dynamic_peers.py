@@ -82,7 +82,7 @@ def chosen(fit, settings, u, y):
         cut = len(u) * 3 // 4
         try:
             return np.nan_to_num(rmse(y[cut:], free_run(fit(u[:cut], y[:cut], *setting), u, y, cut)), nan=np.inf)
-        except (ValueError, IndexError, ArithmeticError, RuntimeError):  # More terms than there are, or a runaway.
+        except ValueError, IndexError, ArithmeticError, RuntimeError:  # More terms than there are, or a runaway.
             return np.inf
 
     return fit(u, y, *min(settings, key=error))

@@ -48,7 +48,9 @@ def outliers(arguments):
         clean, dirty, caught, false = np.mean(found, axis=0)
         rows.append([name, dirty / clean, 100 * caught, 100 * false])
     headings = ["Set", "Error / without outliers", "Outliers found, %", "Discounted in clean data, %"]
-    harness.print_table("2% gross outliers", headings, [*rows, ["Mean", harness.mean_ratio(r[1] for r in rows), "", ""]])
+    harness.print_table(
+        "2% gross outliers", headings, [*rows, ["Mean", harness.mean_ratio(r[1] for r in rows), "", ""]]
+    )
 
 
 def large(arguments):
@@ -59,7 +61,10 @@ def large(arguments):
         return problems.friedman1(X) + 5 * np.tanh(X[:, 5:].sum(axis=1) - 22.5) * X[:, 0]
 
     rows = []
-    for problem, most in ((problems.Simulated(wide, 50, 10_000, 0.3), None), (problems.Simulated(waves, 3, 20_000), 200)):
+    for problem, most in (
+        (problems.Simulated(wide, 50, 10_000, 0.3), None),
+        (problems.Simulated(waves, 3, 20_000), 200),
+    ):
         split = problem.draw(0)
         model, seconds = harness.timed(lmnet.LMNRegressor(max_models=most, n_jobs=1).fit, split.X, split.y)
         error = problems.rmse(split.y_test, model.predict(split.X_test)) / split.y_test.std()

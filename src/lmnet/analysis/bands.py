@@ -102,7 +102,7 @@ def _steady(X: Array, unseen: Array, seen: Array) -> Band:
     sizes[known] = noise_at(noise, X[known], np.zeros(known.sum()), X[known, :0])
     # Held-out stretches may happen to be easy ones, but unseen data is never easier than what training saw.
     candidates = [(one / sizes)[known & np.isfinite(one)] for one in (errors, seen)]
-    quantiles = np.max([_quantiles(one, len(rows) / alike) for one in candidates if len(one)], axis=0)
+    quantiles = np.array([_quantiles(one, len(rows) / alike) for one in candidates if len(one)], float).max(axis=0)
     return Band(noise, np.ones(1), np.ones(1), 0.0, quantiles, float(np.sqrt(np.mean(errors[rows] ** 2))), alike)
 
 

@@ -45,7 +45,7 @@ class CalibrationMap:
         """Whether every node inside the data meets every limit."""
         return bool(np.isin(self.status, [OK, OUTSIDE]).all())
 
-    def solve_at(self, over: Any) -> "CalibrationMap":
+    def solve_at(self, over: Any) -> CalibrationMap:
         """The same problem on other breakpoints, with the same change allowed between neighbours."""
         return _solved(self.problem, _axes(over, self.problem.space), self.changes)
 
@@ -151,7 +151,11 @@ def _drivable(smoother: Smoother, X: Array, inside: Mask, steps: Any) -> Array:
         return X
     typical = shares[inside][:: max(1, inside.sum() // 24)]
     flat = min((np.tile(one, (len(shares), 1)) for one in typical), key=smoother.merit)
-    starts = [smoother.nearest_allowed(shares, np.where(inside, 1.0, 1e-3)), flat, np.tile(shares.mean(axis=0), (len(shares), 1))]
+    starts = [
+        smoother.nearest_allowed(shares, np.where(inside, 1.0, 1e-3)),
+        flat,
+        np.tile(shares.mean(axis=0), (len(shares), 1)),
+    ]
     best = smoother.improve(min((smoother.improve(start, 24) for start in starts), key=smoother.merit), first_move=0.02)
     if not inside.all():
         best = smoother.nearest_allowed(continued(best, inside, steps), np.where(inside, 1e3 * len(inside), 1.0))

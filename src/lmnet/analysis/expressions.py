@@ -117,7 +117,7 @@ def _between(name: Any, ends: Any, variables: Sequence[Variable]) -> list[Limit]
     subject = formula(name, variables, "constraints")
     try:
         pairs = [(sign, float(end)) for sign, end in zip((-1, 1), ends, strict=True) if end is not None]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError(f"constraints: Give {name!r} a pair (lowest, highest), with None for no limit.") from None
     return [limit_on(subject, sign, end) for sign, end in pairs if sign * end != np.inf]
 
@@ -160,7 +160,7 @@ class _Parser:
             source = source.replace(typed, meant)
         try:
             self.root = ast.parse(" ".join(re.sub(r"(?<![<>=!])=(?!=)", "==", source).split()), mode="eval").body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+        except SyntaxError, ValueError, RecursionError, MemoryError:
             raise DataError(f"{where}: It cannot be read. Use {_ALLOWED}, and no units.") from None
         if "#" in source or sum(1 for _ in ast.walk(self.root)) > _MOST_NODES:
             raise DataError(f"{where}: It has a '#' or too many terms.")

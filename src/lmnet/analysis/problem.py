@@ -64,7 +64,7 @@ class Problem:
         """(rows, columns − 1), zero for what is met."""
         return np.maximum(np.where(self.equations, np.abs(values[:, 1:]) - EQUAL, values[:, 1:]), 0)
 
-    def with_limits(self, *limits: Limit) -> "Problem":
+    def with_limits(self, *limits: Limit) -> Problem:
         return replace(self, limits=limits)
 
     def _raw(self, X: Array, slopes: bool) -> tuple[Array, Array]:

@@ -23,7 +23,7 @@ class Space:
     codes: dict[int, tuple[int, ...]]  # The levels that each category may take.
 
     @classmethod
-    def of(cls, inputs: Sequence[Variable] | None, bounds: Any = None, fixed: Any = None) -> "Space":
+    def of(cls, inputs: Sequence[Variable] | None, bounds: Any = None, fixed: Any = None) -> Space:
         """Without a model's inputs, the bounds and fixed values name them."""
         bounds, fixed = _as_mapping(bounds), named_values(fixed, "fixed")
         if inputs is None:
@@ -51,7 +51,7 @@ class Space:
         """The numeric inputs that may vary."""
         return np.array([j for j in np.flatnonzero(self.high > self.low) if j not in self.codes], dtype=np.int64)
 
-    def at(self, columns: Sequence[int], values: Array) -> "Space":
+    def at(self, columns: Sequence[int], values: Array) -> Space:
         low, high = self.low.copy(), self.high.copy()
         low[list(columns)] = high[list(columns)] = values
         return replace(self, low=low, high=high)
@@ -112,7 +112,7 @@ def number(value: Any, where: str) -> float:
     try:
         if math.isfinite(found := float(value)):
             return found
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise DataError(f"{where} needs a finite number, and not {value!r}.")
 

@@ -111,9 +111,7 @@ def _samples(text: str) -> int:
     return int(text)
 
 
-def _first_records(
-    frame: "pd.DataFrame", layout: Layout, inputs: Texts, target: Texts
-) -> tuple[list["Record"], list[str]]:
+def _first_records(frame: pd.DataFrame, layout: Layout, inputs: Texts, target: Texts) -> tuple[list[Record], list[str]]:
     """The first file settles the signals. `inputs` is None if they are to be chosen."""
     from lmnet.files.columns import choose_columns
     from lmnet.files.names import match_name
@@ -133,7 +131,7 @@ def _first_records(
     return [one.record for one in found], [*guessed, *chosen.notes]
 
 
-def _records_like(pattern: "Record", paths: Sequence[Path], layout: Layout, reading: Reading) -> list["Record"]:
+def _records_like(pattern: Record, paths: Sequence[Path], layout: Layout, reading: Reading) -> list[Record]:
     records = []
     for path in paths:
         frame = reading.read(path)
@@ -142,7 +140,7 @@ def _records_like(pattern: "Record", paths: Sequence[Path], layout: Layout, read
     return records
 
 
-def _described(records: Sequence["Record"]) -> str:
+def _described(records: Sequence[Record]) -> str:
     first = records[0]
     pace = f"every {first.dt:.6g} s" if first.dt else "with no sample time (--dt gives one)"
     samples = f"{counted(sum(map(len, records)), 'sample')} in {counted(len(records), 'recording')}, {pace}"

@@ -33,7 +33,7 @@ class Reading:
     text: Annotated[list[str] | None, Option(metavar="NAME", help="Read this column as text.")] = None
     number_duplicates: Annotated[bool, Option("--number-duplicates", help="Read names a, a as a, a_2.")] = False
 
-    def read(self, path: Path, columns: Sequence[str] | None = None, text: Sequence[str] = ()) -> "pd.DataFrame":
+    def read(self, path: Path, columns: Sequence[str] | None = None, text: Sequence[str] = ()) -> pd.DataFrame:
         """The table, or only those columns. The reader's notes are printed."""
         frame = self._read(path, columns, text)
         for line in frame.attrs["notes"]:
@@ -42,8 +42,8 @@ class Reading:
         return frame
 
     def read_variables(
-        self, path: Path, variables: Sequence["Variable"], named: bool = True, also: Sequence[str] = ()
-    ) -> "pd.DataFrame":
+        self, path: Path, variables: Sequence[Variable], named: bool = True, also: Sequence[str] = ()
+    ) -> pd.DataFrame:
         """A model's variables by name, or by position where model or file has no names; then `also`, to be copied."""
         from lmnet.files.names import MissingColumnError, default_name
 
@@ -66,7 +66,7 @@ class Reading:
             self._restore_numbers(frame, extra, path)
         return frame
 
-    def read_keeping(self, path: Path, kept: Sequence[str], numbers: Sequence[str]) -> "pd.DataFrame":
+    def read_keeping(self, path: Path, kept: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
         """The whole table, in which the columns to be copied stay as they are written unless they are `numbers`."""
         from lmnet.files.names import find_names
 
@@ -75,20 +75,20 @@ class Reading:
         self._restore_numbers(frame, [found for name in extra for found in find_names(name, list(frame))], path)
         return frame
 
-    def _restore_numbers(self, frame: "pd.DataFrame", names: Sequence[str], path: Path) -> None:
+    def _restore_numbers(self, frame: pd.DataFrame, names: Sequence[str], path: Path) -> None:
         """Of columns that were read as text, give those of plain numbers their type. A label such as 007 stays text."""
         if plain := [name for name in names if frame[name].dropna().astype(str).str.fullmatch(_NUMBER).all()]:
             with suppress(DataError):
                 frame[plain] = self._read(path, plain)
 
-    def _read(self, path: Path, columns: Sequence[str] | None, text: Sequence[str] = ()) -> "pd.DataFrame":
+    def _read(self, path: Path, columns: Sequence[str] | None, text: Sequence[str] = ()) -> pd.DataFrame:
         from lmnet.files.tables import read_table
 
         options = {**vars(self), "missing": self.missing or (), "text": [*(self.text or ()), *text]}
         return read_table(path, columns=columns, **options)
 
 
-def _as_trained(column: "pd.Series", variable: "Variable", path: Path) -> "pd.Series":
+def _as_trained(column: pd.Series, variable: Variable, path: Path) -> pd.Series:
     from lmnet.files.convert import level_key
     from lmnet.files.options import listing
 

@@ -53,7 +53,7 @@ class Layout:
         if self.time is not None and self.dt is not None and not self.resample:
             raise DataError("Give either --time or --dt. With --resample, the stamps are brought to the step --dt.")
 
-    def time_in(self, frame: "pd.DataFrame", signals: Sequence[str] = ()) -> str | None:
+    def time_in(self, frame: pd.DataFrame, signals: Sequence[str] = ()) -> str | None:
         from lmnet.files.names import match_name
         from lmnet.files.recordings import time_column
 
@@ -62,8 +62,8 @@ class Layout:
         return time_column(frame, signals) if self.dt is None or self.resample else None
 
     def recordings(
-        self, frame: "pd.DataFrame", inputs: Sequence[str], outputs: Sequence[str], time: str | None
-    ) -> list["Recording"]:
+        self, frame: pd.DataFrame, inputs: Sequence[str], outputs: Sequence[str], time: str | None
+    ) -> list[Recording]:
         from lmnet.files.names import match_name
         from lmnet.files.recordings import recordings
 
@@ -71,8 +71,8 @@ class Layout:
         return list(recordings(frame, inputs, outputs, time=time, dt=self.dt, group=group, resample=self.resample))
 
     def recordings_like(
-        self, pattern: "Record", frame: "pd.DataFrame", path: Path, measured: bool = True
-    ) -> tuple[list["Recording"], str | None]:
+        self, pattern: Record, frame: pd.DataFrame, path: Path, measured: bool = True
+    ) -> tuple[list[Recording], str | None]:
         """With the pattern's signals, and the time column. Outputs may be absent unless they must be `measured`."""
         from lmnet.estimators.records import like
 
@@ -86,7 +86,7 @@ class Layout:
         return [one._replace(record=record) for one, record in zip(found, matched, strict=True)], time
 
     def _sources(
-        self, pattern: "Record", frame: "pd.DataFrame", path: Path, time: str | None, measured: bool
+        self, pattern: Record, frame: pd.DataFrame, path: Path, time: str | None, measured: bool
     ) -> dict[str, str | None]:
         """Each signal's column: by name, or by position where the model or the file has no names."""
         from lmnet.files.names import MissingColumnError, find_names, match_name, match_names

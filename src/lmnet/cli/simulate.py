@@ -98,7 +98,7 @@ def simulate(
         note(f"Wrote {counted(len(table), 'row')} to {output}.")
 
 
-def _without_data(pattern: "Record", steps: int | None) -> tuple[list["Recording"], "pd.DataFrame"]:
+def _without_data(pattern: Record, steps: int | None) -> tuple[list[Recording], pd.DataFrame]:
     import numpy as np
     import pandas as pd
 
@@ -116,8 +116,8 @@ def _without_data(pattern: "Record", steps: int | None) -> tuple[list["Recording
 
 
 def _read(
-    path: Path, pattern: "Record", layout: Layout, reading: Reading, keep: list[str], measured: bool
-) -> tuple[list["Recording"], "pd.DataFrame"]:
+    path: Path, pattern: Record, layout: Layout, reading: Reading, keep: list[str], measured: bool
+) -> tuple[list[Recording], pd.DataFrame]:
     """The recordings, and the columns that lead the output."""
     import pandas as pd
 
@@ -137,13 +137,13 @@ def _read(
     return found, pd.concat(parts, ignore_index=True)
 
 
-def _state_after(estimator: Any, path: Path, pattern: "Record", layout: Layout, reading: Reading) -> Any:
+def _state_after(estimator: Any, path: Path, pattern: Record, layout: Layout, reading: Reading) -> Any:
     frame = reading.read(path)
     with in_file(path):
         return estimator.state(layout.recordings_like(pattern, frame, path)[0][0].record)
 
 
-def _in_table_order(found: list["Recording"], runs: list["Replay"]) -> "Replay":
+def _in_table_order(found: list[Recording], runs: list[Replay]) -> Replay:
     import numpy as np
 
     def joined(parts: tuple[Any, ...]) -> Any:
@@ -155,7 +155,7 @@ def _in_table_order(found: list["Recording"], runs: list["Replay"]) -> "Replay":
     return type(runs[0])(*map(joined, zip(*runs, strict=True)))
 
 
-def _with_results(table: "pd.DataFrame", run: "Replay", pattern: "Record", extrapolation: bool) -> "pd.DataFrame":
+def _with_results(table: pd.DataFrame, run: Replay, pattern: Record, extrapolation: bool) -> pd.DataFrame:
     parts = {"": run.y, "_lower": run.lower, "_upper": run.upper}
     columns = [
         (name + suffix, values[:, position])
@@ -170,7 +170,7 @@ def _with_results(table: "pd.DataFrame", run: "Replay", pattern: "Record", extra
     return table
 
 
-def _remarks(run: "Replay", pattern: "Record", horizon: int | None, marked: bool) -> list[str]:
+def _remarks(run: Replay, pattern: Record, horizon: int | None, marked: bool) -> list[str]:
     import numpy as np
 
     from lmnet.dynamics.forecasts import root_mean_square

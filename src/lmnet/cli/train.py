@@ -115,7 +115,7 @@ def _folder(
     return {"data": path, **tables, "target": target, "inputs": inputs, "groups": group}, []
 
 
-def _read_training(path: Path, names: Names, reading: Reading) -> "pd.DataFrame":
+def _read_training(path: Path, names: Names, reading: Reading) -> pd.DataFrame:
     """The named columns, or all, spelled as in the file."""
     frame = reading.read(path, names and list(dict.fromkeys(names)))
     spellings = frame.attrs.pop("spellings", {})
@@ -123,7 +123,7 @@ def _read_training(path: Path, names: Names, reading: Reading) -> "pd.DataFrame"
     return frame.rename(columns=spellings)
 
 
-def _read_like(training: "pd.DataFrame", path: Path, reading: Reading) -> "pd.DataFrame":
+def _read_like(training: pd.DataFrame, path: Path, reading: Reading) -> pd.DataFrame:
     from lmnet.network import Variable
 
     units = training.attrs["units"]
@@ -133,5 +133,5 @@ def _read_like(training: "pd.DataFrame", path: Path, reading: Reading) -> "pd.Da
     return reading.read_variables(path, variables, training.attrs["named"])
 
 
-def _levels(column: "pd.Series") -> tuple[str, ...]:
+def _levels(column: pd.Series) -> tuple[str, ...]:
     return () if column.dtype.kind in "biuf" else tuple(map(str, column.dropna().unique()))

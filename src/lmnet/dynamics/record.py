@@ -57,7 +57,7 @@ class Record:
         *,
         time: str | None = None,
         dt: float | None = None,
-    ) -> "Record":
+    ) -> Record:
         """Columns of a table. A `time` column gives the sample time, and samples that it skips become a gap."""
         inputs, outputs = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))
         check_columns(table, [*inputs, *outputs, *([] if time is None else [time])])
@@ -75,7 +75,7 @@ class Record:
         placed[rows] = np.hstack([self.u, self.y])
         self.u, self.y = placed[:, : len(self.inputs)].copy(), placed[:, len(self.inputs) :].copy()
 
-    def with_values(self, u: Array, y: Array, dt: float | None = None) -> "Record":
+    def with_values(self, u: Array, y: Array, dt: float | None = None) -> Record:
         """The same signals with other values and, if given, another sample time."""
         record = Record(u, y, dt or self.dt, inputs=self.inputs, outputs=self.outputs, units=self.units)
         record.named_inputs, record.named_outputs = self.named_inputs, self.named_outputs
@@ -93,7 +93,7 @@ class Record:
     def __len__(self) -> int:
         return len(self.y)
 
-    def __getitem__(self, rows: slice) -> "Record":
+    def __getitem__(self, rows: slice) -> Record:
         if not isinstance(rows, slice) or rows.step not in (None, 1):
             raise TypeError("A record is cut as record[first:stop]. To thin it out, use lmnet.prepare.decimate.")
         return self.with_values(self.u[rows], self.y[rows])

@@ -68,6 +68,6 @@ def _numbers(values: Any, variables: Sequence[Variable], role: str) -> Array:
         if hasattr(values, "keys") and all(isinstance(name, str) for name in values.keys()):  # noqa: SIM118
             values = [values[variable.name] for variable in variables]
         return np.asarray(values, dtype=float).reshape(len(variables))
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         names = ", ".join(variable.name for variable in variables) or "there are none"
         raise DataError(f"A step takes one number for each of the {role} ({names}), not {values!r}.") from None

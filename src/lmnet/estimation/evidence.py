@@ -20,7 +20,7 @@ class Posterior:
     occam: float  # The log of the volume that the data take from the prior.
 
     @classmethod
-    def of(cls, curvature: Array, variances: Array, noise: float) -> "Posterior":
+    def of(cls, curvature: Array, variances: Array, noise: float) -> Posterior:
         # Without noise the data outweigh the prior by more than the digits that a factorisation has.
         prior, jitter = noise / variances, 1e-14
         while (factor := cholesky(curvature, prior + jitter * curvature.diagonal())) is None:

@@ -55,7 +55,7 @@ def solve(grams: Array, ridge: float) -> list[Fit]:
     roots = np.zeros((len(grams), size, size))
     solve_grams(grams, ridge, roots)
     counts = ((grams[:, 1, :-1, :-1] @ roots) * roots).sum(axis=(1, 2))
-    return list(map(Fit, grams[:, 0, -1, :-1].copy(), roots, counts.tolist()))
+    return list(map(Fit, grams[:, 0, -1, :-1].copy(), roots, counts.tolist(), strict=True))
 
 
 def ridge_for_few_rows(gram: Array) -> float:

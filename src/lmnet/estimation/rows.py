@@ -30,16 +30,16 @@ class Rows:
     threads: int = 1
 
     @classmethod
-    def unscaled(cls, X: Array, Y: Array, weights: Array, threads: int = 1) -> "Rows":
+    def unscaled(cls, X: Array, Y: Array, weights: Array, threads: int = 1) -> Rows:
         """Views of the user's columns. A block's `y` has a row for each output."""
         parts = (slice(first, first + BLOCK_ROWS) for first in range(0, len(X), BLOCK_ROWS))
         return cls([Block(X[part].T, Y[part].T, weights[part]) for part in parts], threads)
 
     @classmethod
-    def of(cls, input_map: InputMap, X: Array, y: Array, weights: Array, threads: int = 1) -> "Rows":
+    def of(cls, input_map: InputMap, X: Array, y: Array, weights: Array, threads: int = 1) -> Rows:
         return cls.unscaled(X, y[:, None], weights, threads).scaled(input_map)
 
-    def scaled(self, input_map: InputMap, output: int = 0, offset: float = 0.0, scale: float = 1.0) -> "Rows":
+    def scaled(self, input_map: InputMap, output: int = 0, offset: float = 0.0, scale: float = 1.0) -> Rows:
         """From unscaled rows to features and one target."""
         mapping = Network.of(Member(input_map, TreePartition.whole(np.zeros(0, np.int64)), (), np.zeros((1, 1, 0))))
         return self.map(_scaled, mapping, output, offset, scale)
@@ -59,7 +59,7 @@ class Rows:
             return function(self.blocks[0], *arguments)
         return add_pairwise(map_in_threads(lambda block: function(block, *arguments), self.blocks, self.threads))
 
-    def map(self, function: Callable[..., Block], *arguments: Any) -> "Rows":
+    def map(self, function: Callable[..., Block], *arguments: Any) -> Rows:
         """The rows whose blocks are `function(block, *arguments)`."""
         blocks = map_in_threads(lambda block: function(block, *arguments), self.blocks, self.threads)
         return replace(self, blocks=list(blocks))

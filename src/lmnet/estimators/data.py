@@ -30,7 +30,7 @@ class Data:
     whole: Rows | None = None  # All rows, unscaled, if they are on Dask. The arrays above are then a sample of them.
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Data":
+    def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Data:
         inputs = learn_coding(X, "x")
         targets, output_columns = target_table(y, "y")
         outputs = learn_coding(targets, "y", categories=False)
@@ -50,7 +50,7 @@ class Data:
         """The number of rows, those on Dask included."""
         return len(self.X) if self.whole is None else self.whole.count
 
-    def like(self, X: Any, y: Any) -> "Data":
+    def like(self, X: Any, y: Any) -> Data:
         """Other rows of the same columns, such as validation data."""
         X = np.ascontiguousarray(apply_coding(X, self.inputs, self.named_inputs))
         targets, _ = target_table(y, self.outputs[0].name)
@@ -64,7 +64,7 @@ class Data:
         parts: dict[str, Any] = {"weights": np.ones(len(X)), "positions": rows, "groups": None, "whole": None}
         return replace(self, X=X, Y=Y, given_rows=len(X), **parts)
 
-    def take(self, rows: Indices) -> "Data":
+    def take(self, rows: Indices) -> Data:
         groups = None if self.groups is None else self.groups[rows]
         parts = {name: getattr(self, name)[rows] for name in ("X", "Y", "weights", "positions")}
         return replace(self, groups=groups, whole=None, **parts)
@@ -91,7 +91,7 @@ class Data:
         folds[order] = np.random.default_rng(seed).permuted(hands, axis=1).ravel()[: len(order)]
         return folds[units]
 
-    def _with_ranges(self) -> "Data":
+    def _with_ranges(self) -> Data:
         def narrowed(variables: tuple[Variable, ...], values: Array) -> tuple[Variable, ...]:
             ranges = zip(variables, values.min(axis=0).tolist(), values.max(axis=0).tolist(), strict=True)
             return tuple(replace(one, low=a, high=b, typical=min(max(one.typical, a), b)) for one, a, b in ranges)

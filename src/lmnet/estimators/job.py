@@ -38,7 +38,7 @@ class Job:
         """Each row's fold. They are the same for every output, and `train` judges the other methods on them."""
         return self.data.folds(count, self.seed)
 
-    def for_outputs(self) -> list["Job"]:
+    def for_outputs(self) -> list[Job]:
         """A job for each output, with its share of the threads and of the time."""
         outputs = len(self.data.outputs)
         if outputs == 1:

@@ -6,16 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import scipy.linalg  # noqa: F401 (SciPy has a BLAS of its own, which must be loaded when the controller looks)
 from threadpoolctl import ThreadpoolController
 
 from lmnet.errors import DataError
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 _cores = cache(joblib.cpu_count)
 
@@ -30,7 +27,9 @@ def thread_count(n_jobs: int | None) -> int:
     return int(n_jobs) if n_jobs > 0 else max(1, _cores() + 1 + int(n_jobs))
 
 
-def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item], threads: int) -> list[Outcome]:
+def in_parallel[Item, Outcome](
+    function: Callable[[Item], Outcome], items: Iterable[Item], threads: int
+) -> list[Outcome]:
     """The outcomes in the order of the items. It uses threads, unless `joblib.parallel_config` says otherwise."""
     items, spread = list(items), on_dask_backend()
     if len(items) <= 1 or (threads == 1 and not spread):
@@ -48,7 +47,7 @@ def in_this_process(wanted: bool) -> AbstractContextManager[Any]:
     return joblib.parallel_config(backend="threading") if wanted else nullcontext()
 
 
-def _with_serial_blas(function: Callable[[Item], Outcome], item: Item) -> Outcome:
+def _with_serial_blas[Item, Outcome](function: Callable[[Item], Outcome], item: Item) -> Outcome:
     with serial_blas():
         return function(item)
 
@@ -77,7 +76,7 @@ class Cancellation:
     def __init__(self) -> None:
         self._over = False
 
-    def __enter__(self) -> "Cancellation":
+    def __enter__(self) -> Cancellation:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -124,5 +123,5 @@ def serial_blas() -> Iterator[None]:
 def _free_for_other_threads() -> None:
     """threadpoolctl lets only the thread that set OpenBLAS's limit lift it, and that fit may not be the last to end."""
     for library in _blas().lib_controllers:
-        if hasattr(library, "clear_controlling_thread"):
+        if library.internal_api == "openblas":
             library.clear_controlling_thread()

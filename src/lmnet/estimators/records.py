@@ -145,7 +145,7 @@ def operating_point(model: DynamicModel, u0: Any) -> Array:
             point = np.array(u0, dtype=float).reshape(len(point))
     except DataError:
         raise
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         point = np.full(1, np.nan)
     if not np.isfinite(point).all():
         names = listed([variable.name for variable in model.inputs]) or "no inputs"

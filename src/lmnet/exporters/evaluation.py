@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from operator import mul
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -11,10 +10,8 @@ from lmnet.exporters import expressions as ex
 from lmnet.exporters.expressions import Value
 from lmnet.network.arrays import Array, Indices
 
-T = TypeVar("T")
 
-
-class Evaluation(Generic[T]):
+class Evaluation[T]:
     """Gives each value's counterpart, once. `apply` takes a value and the counterparts of its arguments."""
 
     def __init__(self, apply: Callable[[Value, list[T]], T], given: Mapping[Value, T]) -> None:

@@ -18,7 +18,7 @@ from lmnet.network.arrays import Array, Indices
 class Value:
     operation: str
     shape: tuple[int, int]
-    arguments: tuple["Value", ...] = ()
+    arguments: tuple[Value, ...] = ()
     data: Any = None
     name: str = ""
     note: str = ""
@@ -26,40 +26,40 @@ class Value:
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __add__(self, other: "Value | float") -> "Value":
+    def __add__(self, other: Value | float) -> Value:
         return elementwise("add", self, other)
 
-    def __radd__(self, other: float) -> "Value":
+    def __radd__(self, other: float) -> Value:
         return elementwise("add", other, self)
 
-    def __sub__(self, other: "Value | float") -> "Value":
+    def __sub__(self, other: Value | float) -> Value:
         return elementwise("subtract", self, other)
 
-    def __rsub__(self, other: float) -> "Value":
+    def __rsub__(self, other: float) -> Value:
         return elementwise("subtract", other, self)
 
-    def __mul__(self, other: "Value | float") -> "Value":
+    def __mul__(self, other: Value | float) -> Value:
         return elementwise("multiply", self, other)
 
-    def __rmul__(self, other: float) -> "Value":
+    def __rmul__(self, other: float) -> Value:
         return elementwise("multiply", other, self)
 
-    def __truediv__(self, other: "Value | float") -> "Value":
+    def __truediv__(self, other: Value | float) -> Value:
         return elementwise("divide", self, other)
 
-    def __rtruediv__(self, other: float) -> "Value":
+    def __rtruediv__(self, other: float) -> Value:
         return elementwise("divide", other, self)
 
     @property
-    def row(self) -> "Value":
+    def row(self) -> Value:
         """A column laid on its side."""
         return self.reshaped(1, len(self))
 
-    def reshaped(self, rows: int, columns: int) -> "Value":
+    def reshaped(self, rows: int, columns: int) -> Value:
         """A column cut into several."""
         return self if (rows, columns) == self.shape else Value("reshape", (rows, columns), (self,))
 
-    def named(self, name: str, note: str = "") -> "Value":
+    def named(self, name: str, note: str = "") -> Value:
         return self if self.name or self.operation == "number" else replace(self, name=name, note=note)
 
 

@@ -86,7 +86,7 @@ def starting_state(model: DynamicModel, state: ArrayLike | None) -> Array:
         return resting_state(model, np.array([variable.typical for variable in model.inputs]))
     try:
         values = np.asarray(state, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = np.full(1, np.nan)
     if values.shape != (model.n_states,) or not np.isfinite(values).all():
         raise DataError(f"state must be {model.n_states} finite numbers, as model.state(past) gives them.")

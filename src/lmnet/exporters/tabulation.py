@@ -145,7 +145,7 @@ def _code(variable: Variable, value: Any) -> float:
         return variable.levels.index(label(value))
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         number = math.nan
     if not math.isfinite(number):
         raise DataError(f"{variable.name!r} takes finite numbers, such as 1500 or 0.25, and not {value!r}.")

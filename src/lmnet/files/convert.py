@@ -88,7 +88,7 @@ class Converter:
             if usual.setdefault(level_key(spelling), spelling) != spelling:
                 self.notes.append(f"In column {name!r}, {spelling!r} was read as {usual[level_key(spelling)]!r}.")
         levels = pa.array([usual[level_key(spelling)] for spelling in spellings], pa.string())
-        if not has_few_levels(len(usual), counts.sum()):
+        if not has_few_levels(len(usual), int(counts.sum())):
             return pd.Series(levels.take(coded.indices).to_pandas())
         return pd.Series(
             pd.Categorical(levels.to_pandas()).take(coded.indices.fill_null(-1).to_numpy(), allow_fill=True)

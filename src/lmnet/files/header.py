@@ -20,7 +20,7 @@ class Line:
     kinds: list[Kind]
 
     @classmethod
-    def of(cls, number: int, row: Row, options: ReadOptions) -> "Line":
+    def of(cls, number: int, row: Row, options: ReadOptions) -> Line:
         return cls(number, [cell or "" for cell in row], [kind_of(cell, options.missing) for cell in row])
 
     def count(self, kind: Kind, columns: list[int]) -> int:

@@ -169,7 +169,7 @@ def _table_columns(
                 notes.append(f"Column {column + 1} has no name and few entries, and was left out.")
                 continue
             if grid.separator is not None:
-                _check_unnamed(grid, column, rows[cells][0], sparse, header)
+                _check_unnamed(grid, column, rows[cells][0], bool(sparse), header)
         kept.append(column)
     return kept
 

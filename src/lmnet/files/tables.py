@@ -144,7 +144,7 @@ def _read_raw(path: Path, options: ReadOptions) -> RawTable:
         form = next(forms, _SUFFIXES.get(path.suffix.lower(), "text"))
     try:
         return _read_form(form, path, options)
-    except (LmnetError, PermissionError, MemoryError):
+    except LmnetError, PermissionError, MemoryError:
         raise
     except Exception as error:  # each library has its own errors for a broken file, and they share no base
         raise DataError(f"This {form} file is damaged, protected or of an unknown kind ({error}).") from error

@@ -28,7 +28,7 @@ class Warp:
         return np.concatenate([self.knots[:1], self.knots])
 
     @classmethod
-    def indicator(cls, feature: int, code: int) -> "Warp":
+    def indicator(cls, feature: int, code: int) -> Warp:
         """One for a category's code and zero for the other codes."""
         return cls(feature, np.array([code - 0.5, code + 0.5]), np.outer([0.0, 1, 0], [1.0, 0, 0, 0]))
 
@@ -60,7 +60,7 @@ class InputMap:
         require(within(warped, count) and len(set(warped)) == len(warped), "each warp needs a feature of its own")
 
     @classmethod
-    def identity(cls, n_inputs: int) -> "InputMap":
+    def identity(cls, n_inputs: int) -> InputMap:
         return cls(n_inputs, np.arange(n_inputs), np.zeros(n_inputs), np.ones(n_inputs))
 
     @property

@@ -52,7 +52,7 @@ class Member:
         """Coefficients, a tree's gates and the warps' pieces, as one vector."""
         return np.concatenate([part.ravel() for part in self._parameter_arrays()])
 
-    def with_parameters(self, parameters: Array) -> "Member":
+    def with_parameters(self, parameters: Array) -> Member:
         shapes = self._parameter_arrays()
         parts = np.split(parameters, np.cumsum([part.size for part in shapes])[:-1])
         coefficients, gates, *pieces = (part.reshape(like.shape) for part, like in zip(parts, shapes, strict=True))

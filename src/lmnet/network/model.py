@@ -59,7 +59,7 @@ class Growth:
     def stage(self) -> Stage:
         return self.stages[self.chosen]
 
-    def at_size(self, size: int) -> "Growth":
+    def at_size(self, size: int) -> Growth:
         fitting = [index for index, stage in enumerate(self.stages) if stage.member.n_local_models <= size]
         if not fitting:
             smallest = min(stage.member.n_local_models for stage in self.stages)
@@ -95,7 +95,7 @@ class Output:
     importances: Array  # Each input's share of the model's variation.
     regimes: Regimes | None = None  # Those of the fitted size, whichever size the network is at.
     accuracy: Accuracy | None = deferred()
-    fitted: "Output | None" = None  # At another size than the fitted one: the output whose accuracy is known.
+    fitted: Output | None = None  # At another size than the fitted one: the output whose accuracy is known.
     learning: Learning | None = None  # Once it has been updated on line.
 
     def __post_init__(self) -> None:
@@ -123,7 +123,7 @@ class Output:
         rows, votes = np.unique(np.concatenate([growth.discounted for growth in self.growths]), return_counts=True)
         return rows[2 * votes > len(self.growths) - 1]
 
-    def at_size(self, size: int) -> "Output":
+    def at_size(self, size: int) -> Output:
         fitted = self.fitted or self
         growths = tuple(growth.at_size(size) for growth in fitted.growths)
         if growths == fitted.growths:
@@ -158,5 +158,5 @@ class Model:
         """(rows, outputs, inputs)"""
         return np.concatenate([output.network.jacobian(X) for output in self.outputs], axis=1)
 
-    def at_size(self, size: int) -> "Model":
+    def at_size(self, size: int) -> Model:
         return replace(self, outputs=tuple(output.at_size(size) for output in self.outputs))

@@ -36,7 +36,7 @@ class Network:
         require(self.members and shapes == {(self.n_inputs, self.n_outputs)}, "members differ in inputs or outputs")
 
     @classmethod
-    def of(cls, member: Member) -> "Network":
+    def of(cls, member: Member) -> Network:
         """The member alone, with its outputs as they are."""
         outputs = member.coefficients.shape[1]
         return cls((member,), np.zeros(outputs), np.ones(outputs))
@@ -62,7 +62,7 @@ class Network:
         return layout.pack(self.members, self.offset, self.scale)
 
     @cached_property
-    def alone(self) -> tuple["Network", ...]:
+    def alone(self) -> tuple[Network, ...]:
         """Each member as a network of its own."""
         return (self,) if len(self.members) == 1 else tuple(replace(self, members=(one,)) for one in self.members)
 

@@ -31,7 +31,7 @@ class TreePartition:
         require(exists.all(), "a gate splits a regime that does not exist yet")
 
     @classmethod
-    def whole(cls, schedule: Indices) -> "TreePartition":
+    def whole(cls, schedule: Indices) -> TreePartition:
         """One regime that is valid everywhere."""
         return cls(schedule, np.zeros(0, dtype=np.int64), np.zeros((0, len(schedule) + 1)))
 

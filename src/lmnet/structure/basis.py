@@ -118,7 +118,7 @@ def _longest_axis(offsets: Array, weights: Array) -> Array:
     for _ in range(8):
         direction = covariance @ direction
         direction /= np.linalg.norm(direction) + 1e-100
-    return direction * math.sqrt(max(direction @ covariance @ direction, 0.0)) / 2
+    return direction * math.sqrt(max(float(direction @ covariance @ direction), 0.0)) / 2
 
 
 def _lloyd(z: Array, weights: Array, centres: Array) -> Array:

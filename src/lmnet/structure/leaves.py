@@ -57,11 +57,11 @@ class Splitter(Protocol):
 
     def partition(self) -> Partition: ...
 
-    def needs(self, leaves: "Leaves") -> Array:
+    def needs(self, leaves: Leaves) -> Array:
         """How much each leaf needs a split."""
         ...
 
-    def split(self, leaf: int, region: Region, leaves: "Leaves") -> Array | None:
+    def split(self, leaf: int, region: Region, leaves: Leaves) -> Array | None:
         """Splits a leaf if it can. Returns the basis functions of what keeps its number and of the new last leaf."""
         ...
 

@@ -53,7 +53,7 @@ class Survey:
 def ranges(rows: Rows) -> tuple[Array, Array]:
     """The lowest and the highest values of unscaled rows: the inputs, then the outputs."""
     lows, highs = rows.sum(_extremes)
-    return np.min(lows, axis=0), np.max(highs, axis=0)
+    return np.array(lows, float).min(axis=0), np.array(highs, float).max(axis=0)
 
 
 def _extremes(block: Block) -> Sums:

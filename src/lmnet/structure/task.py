@@ -57,7 +57,7 @@ class Task:
         """The members as a network in the user's units."""
         return Network(members, np.array([self.offset]), np.array([self.scale]))
 
-    def validated_on(self, X: Array, y: Array, weights: Array | None = None) -> "Task":
+    def validated_on(self, X: Array, y: Array, weights: Array | None = None) -> Task:
         weights = np.ones(len(y)) if weights is None else weights
         scaled = (y - self.offset) / self.scale
         return replace(self, validation=Rows.of(self.input_map, X, scaled, weights, self.rows.threads))

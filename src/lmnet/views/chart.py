@@ -54,7 +54,7 @@ class Table:
     wide: bool = True
     text_columns: int = 1
     marked: Sequence[int] = field(default_factory=tuple)
-    below: "Table | None" = None  # A second table on the same card.
+    below: Table | None = None  # A second table on the same card.
 
 
 Block = Chart | Table

@@ -34,7 +34,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, which: Any) -> "Rows":
+    def take(self, which: Any) -> Rows:
         return Rows(self.role, self.X[which], self.y[which], self.numbers[which], self.positions[which])
 
 
@@ -47,7 +47,7 @@ class Subject:
     reads: Indices | None = None  # Beside another model: where its own inputs stand among that one's.
 
     @classmethod
-    def of(cls, name: str, model: Model, output: Column = 0, data: Any = None, role: str = "") -> "Subject":
+    def of(cls, name: str, model: Model, output: Column = 0, data: Any = None, role: str = "") -> Subject:
         position = position_of(output, [one.variable for one in model.outputs], "output")
         narrowed = replace(model, outputs=(model.outputs[position],))
         return cls(name, narrowed, None if data is None else rows_of(data, model, position, role))
@@ -129,7 +129,7 @@ class Subject:
             raise DataError(f"inputs must name up to {count} different inputs, not {given!r}.")
         return columns
 
-    def member(self, index: int) -> "Subject":
+    def member(self, index: int) -> Subject:
         """One member of a committee, as a model of its own."""
         output, count = self.output, len(self.network.members)
         if index not in range(count):

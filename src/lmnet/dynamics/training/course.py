@@ -93,7 +93,9 @@ class Course:
         block, curvature = np.zeros((size + states,) * 2), np.zeros((size + states * len(self.spans),) * 2)
         for index, (first, stop) in enumerate(self.spans.tolist()):
             ring[:] = 0
-            ring[(first - self.slots[:, 1]) % len(ring), self.slots[:, 0], size + np.arange(states)] = self.given_starts is None
+            ring[(first - self.slots[:, 1]) % len(ring), self.slots[:, 0], size + np.arange(states)] = (
+                self.given_starts is None
+            )
             for at in range(first, stop, _BLOCK):
                 end = min(at + _BLOCK, stop)
                 if count := propagate(ring, at, self.feedback, *derivatives(np.arange(at, end)), kept[at:end], J):

@@ -49,7 +49,7 @@ class Fit:
     @classmethod
     def of(
         cls, taps: Indices, linear: Array, course: Course, starts: Array, used: tuple[Array, Array], integrates: bool
-    ) -> tuple["Fit", Array]:
+    ) -> tuple[Fit, Array]:
         """A linear model in coordinates that suit its own free run, and the matrix to them from its initial states.
 
         `used` are the matrices from the taps to the regressors and to the scheduling variables.
@@ -76,7 +76,7 @@ class Fit:
         problem, self.course.weights = SimulationError(self.tree, self.course), self.weights
         return problem if problem.run(self.parameters()) else None
 
-    def descend(self, steps: int, effort: Effort, *, adapt: bool = False) -> "Fit":
+    def descend(self, steps: int, effort: Effort, *, adapt: bool = False) -> Fit:
         """Levenberg-Marquardt steps. `adapt` then renews the prior and the noise weights."""
         tree, course, problem = self.tree, self.course, self.run()
         if problem is None:
@@ -111,7 +111,7 @@ class Fit:
         cost = descent.loss + float(precisions @ parameters**2)
         return Fit(tree, prior, course, starts, weights, descent.damping, cost, error)
 
-    def polish(self, steps: int, effort: Effort) -> "Fit":
+    def polish(self, steps: int, effort: Effort) -> Fit:
         fit = replace(self, error=math.inf)
         for _ in range(-(-steps // _STEPS_PER_ROUND)):
             before, fit = fit.error, fit.descend(min(steps, _STEPS_PER_ROUND), effort, adapt=True)

@@ -47,7 +47,7 @@ class Scored:
     doubt: float = 1.0  # A factor on the error, for behaviour that the training rows do not show.
 
     @classmethod
-    def of(cls, fit: Fit, piece_starts: Array) -> "Scored":
+    def of(cls, fit: Fit, piece_starts: Array) -> Scored:
         """`piece_starts` are the initial states of those pieces that no segment of the fit begins."""
         series, tree, course, starts = fit.course.series, fit.tree, fit.course, fit.starts
         signals, lost = np.full((len(series.values), course.width), np.nan), np.full(series.n_outputs, math.inf)
@@ -87,7 +87,7 @@ class Scored:
 
     @property
     def score(self) -> float:
-        """On a short record the held-out stretches may hold what no fit could know, so the training error counts too."""
+        """A short record's held-out stretches may hold what no fit could know, so the training error counts too."""
         return overall(self.held_out) ** (1 - _TRAINING_SHARE) * overall(self.training) ** _TRAINING_SHARE * self.price
 
     @property
@@ -109,7 +109,7 @@ class Scored:
         passed = np.nan_to_num(self.signals[course.segments[:, :1] - course.slots[:, 1], course.slots[:, 0]])
         return replace(fit, course=course, starts=_inherited(fit, course.segments, passed))
 
-    def lengthened(self, rows: int, effort: Effort, drift: float = _DRIFT) -> "Scored":
+    def lengthened(self, rows: int, effort: Effort, drift: float = _DRIFT) -> Scored:
         """Fitted on ever longer segments, for as long as whole records drift away from what the segments show."""
         scored, series = self, self.fit.course.series
         length, longest = (
@@ -131,7 +131,7 @@ class Lineage:
     rows: int  # About so many are trained on.
 
     @classmethod
-    def of(cls, series: Series, start: Start, rows: int, effort: Effort) -> "Lineage":
+    def of(cls, series: Series, start: Start, rows: int, effort: Effort) -> Lineage:
         """The linear model."""
         taps, width, series = start.taps, len(start.linear), series.for_integrator() if start.integrating else series
         used = start.used or (np.eye(len(taps)), np.eye(len(taps)))
@@ -155,21 +155,21 @@ class Lineage:
     def best(self) -> Scored:
         return min(self.stages, key=lambda stage: stage.score)
 
-    def split(self, random: np.random.Generator, effort: Effort, candidates: int, steps: int) -> "Lineage":
+    def split(self, random: np.random.Generator, effort: Effort, candidates: int, steps: int) -> Lineage:
         return self._after(race(moves.splits(self.latest.fit, candidates, random), effort), effort, steps)
 
-    def with_state(self, random: np.random.Generator, effort: Effort, steps: int) -> "Lineage":
+    def with_state(self, random: np.random.Generator, effort: Effort, steps: int) -> Lineage:
         wider = self._after(race(moves.new_states(self.latest.fit, random), effort), effort, steps)
         return wider if wider.latest.doubt < 1.1 * self.latest.doubt else replace(wider, latest=self.latest)
 
-    def on(self, rows: int, effort: Effort, steps: int) -> "Lineage":
+    def on(self, rows: int, effort: Effort, steps: int) -> Lineage:
         """The latest fit again, on more rows."""
         series = self.latest.fit.course.series
         if self.rows >= min(rows, series.count):
             return self
         return replace(self, rows=rows)._after(self.latest.moved(series, rows, _SEGMENT_ROWS), effort, steps)
 
-    def _after(self, fit: Fit, effort: Effort, steps: int) -> "Lineage":
+    def _after(self, fit: Fit, effort: Effort, steps: int) -> Lineage:
         scored = Scored.of(fit.polish(steps, effort), self.latest.piece_starts)
         effort.spent += 3e-7 * len(scored.signals)
         # A fit that runs away on the whole records is a dead end, so the next move starts from the one before.

@@ -32,17 +32,17 @@ class Prior:
     schedule: Array
 
     @classmethod
-    def initial(cls, tree: Tree, course: Course, curvature: Array) -> "Prior":
+    def initial(cls, tree: Tree, course: Course, curvature: Array) -> Prior:
         """For a tree with one regime, from how strongly each network output acts on the simulation."""
         sensitivities = curvature.diagonal()[: tree.size].reshape(len(tree.linear), -1)
         outputs = np.median(sensitivities, axis=1) / (course.seen.sum(axis=0) @ course.weights**2) / _EFFECT**2
         outputs = np.clip(outputs, 1.0, 1e14)
         return cls(_LOOSE * outputs, outputs, np.ones(len(tree.regress)), np.zeros(0), np.ones(len(tree.schedule)))
 
-    def with_gate(self) -> "Prior":
+    def with_gate(self) -> Prior:
         return replace(self, gates=np.append(self.gates, _STEEPNESS**-2))
 
-    def with_state(self) -> "Prior":
+    def with_state(self) -> Prior:
         """The new state is treated like a typical one of the others."""
         root, outputs, regressors, schedule = (
             np.append(part, pick(part))
@@ -62,7 +62,7 @@ class Prior:
         own = np.concatenate([differences.ravel(), np.outer(self.gates, self.schedule).ravel()])
         return np.concatenate([own, np.full(total - len(own), STATE_PRECISION)])
 
-    def updated(self, tree: Tree, curvature: Array) -> "Prior":
+    def updated(self, tree: Tree, curvature: Array) -> Prior:
         precisions = self.precisions(len(curvature))
         factor = cholesky(curvature, precisions + 1e-12 * curvature.diagonal())
         if factor is None or not len(self.gates):

@@ -145,7 +145,9 @@ class Selection:
 
     def _refitted(self, stage: Scored, contender: Contender) -> tuple[DynamicModel, Draft] | None:
         leads = stage.score < 1.3 * min(field[0].score for field in self.folds if contender in field)
-        rows, steps = (MOST_ROWS, 30 if self.series.count < MOST_ROWS / 3 else 12) if leads else (contender.lineage.rows, 6)
+        rows, steps = (
+            (MOST_ROWS, 30 if self.series.count < MOST_ROWS / 3 else 12) if leads else (contender.lineage.rows, 6)
+        )
         self.settings.progress("fitting to all rows")
         refit = stage if self.settings.out_of_time else on_all_rows(stage, Effort(self.settings.deadline), rows, steps)
         for one in dict.fromkeys([refit, stage]):

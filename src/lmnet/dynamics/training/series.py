@@ -30,7 +30,7 @@ class Series:
     reads_starts: bool = False  # Whether a run without hidden states starts from the measured outputs.
 
     @classmethod
-    def of(cls, records: Sequence[Record]) -> "Series":
+    def of(cls, records: Sequence[Record]) -> Series:
         values = np.vstack([np.pad(np.hstack([r.u, r.y]), [(0, 1), (0, 0)], constant_values=np.nan) for r in records])
         low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
         middle, half = low / 2 + high / 2, np.where(high > low, high / 2 - low / 2, 1.0)
@@ -61,11 +61,11 @@ class Series:
         return int(np.diff(self.pieces).sum())
 
     @cached_property
-    def mirrored(self) -> "Series":
+    def mirrored(self) -> Series:
         """Backwards in time: other inputs, with the same amplitudes and spectrum."""
         return replace(self, values=self.values[::-1], held_out=self.held_out[::-1])
 
-    def holding_out(self, fold: int = 0) -> "Series":
+    def holding_out(self, fold: int = 0) -> Series:
         """With a fifth of the rows held out, in stretches spread over the records. Folds 0 to 4 take turns."""
         rows = np.concatenate([np.arange(first, stop) for first, stop in self.pieces])
         blocks = FOLDS * int(np.clip(len(rows) // 2500, 4, 12))
@@ -75,17 +75,17 @@ class Series:
             held_out[first : first + min(30, (stop - first) // 4)] = False
         return replace(self, held_out=held_out)
 
-    def for_integrator(self) -> "Series":
+    def for_integrator(self) -> Series:
         """An integrator keeps whatever a false initial speed adds, so a fitted one would hide the model's faults."""
         noise = np.sqrt(np.nanmean(np.diff(self.y, 3, axis=0) ** 2) / 20)
         return replace(self, reads_starts=bool(noise < _CLEAN * np.nanstd(np.diff(self.y, axis=0))))
 
-    def with_all_rows(self) -> "Series":
+    def with_all_rows(self) -> Series:
         return replace(self, held_out=np.zeros(len(self.values), bool))
 
     def lagged(self, taps: Indices, most: int) -> tuple[Array, Indices]:
         """At most so many rows of delayed signals that reach across no gap, and where they stand. Leads count too."""
-        before, after = max(0, taps[:, 1].max()), max(0, -taps[:, 1].min())
+        before, after = max(0, int(taps[:, 1].max())), max(0, -int(taps[:, 1].min()))
         whole = runs(np.isfinite(self.values).all(axis=1))
         rows = np.concatenate([np.zeros(0, np.int64)] + [np.arange(a + before, b - after) for a, b in whole])
         rows = rows[~self.held_out[rows]]

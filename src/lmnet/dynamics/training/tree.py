@@ -34,7 +34,7 @@ class Tree:
     integrates: bool = False  # Whether an output adds to its last value, which no parameter can change.
 
     @classmethod
-    def of(cls, taps: Indices, linear: Array, regress: Array, schedule: Array, integrates: bool = False) -> "Tree":
+    def of(cls, taps: Indices, linear: Array, regress: Array, schedule: Array, integrates: bool = False) -> Tree:
         none = np.zeros((len(linear), 1, len(regress))), np.zeros((0, len(schedule)))
         return cls(taps, linear, regress, schedule, np.zeros(0, np.int64), *none, integrates)
 
@@ -58,7 +58,7 @@ class Tree:
         differences, gates = parameters[: self.differences.size], parameters[self.differences.size : self.size]
         return differences.reshape(self.differences.shape), gates.reshape(self.gates.shape)
 
-    def with_parameters(self, parameters: Array) -> "Tree":
+    def with_parameters(self, parameters: Array) -> Tree:
         differences, gates = self.unpacked(parameters)
         return replace(self, differences=differences, gates=gates)
 
@@ -77,12 +77,12 @@ class Tree:
         """The slowest pole of the first local model."""
         return pole_radius(self.taps, self.plain(self.parameters())[1][0, :, 1:], n_inputs)
 
-    def split(self, regime: int, gate: Array) -> "Tree":
+    def split(self, regime: int, gate: Array) -> Tree:
         differences = np.concatenate([self.differences, np.zeros_like(self.differences[:, :1])], axis=1)
         gates = np.vstack([self.gates, gate])
         return replace(self, splits=np.append(self.splits, regime), differences=differences, gates=gates)
 
-    def with_state(self, order: int, update: Array) -> "Tree":
+    def with_state(self, order: int, update: Array) -> Tree:
         """With one more state after the `order` present ones. It follows `update @ v`, and acts on nothing yet."""
         taps, at = np.insert(self.taps, order, self.taps[order - 1] + [1, 0], axis=0), 1 + order
         linear = np.vstack([np.insert(self.linear, at, 0, axis=1), update])

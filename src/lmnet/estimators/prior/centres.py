@@ -43,7 +43,7 @@ def given_centres(
 def _table(centres: Any, schedule: Any, width: int) -> pd.DataFrame:
     try:
         table = pd.DataFrame(centres)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         table = pd.DataFrame()
     if table.empty:
         raise DataError(f"partition={centres!r} must be 'kmeans', 'lattice', a table of centres or a list of regimes.")
@@ -65,7 +65,7 @@ def _metrics(widths: Any, shape: tuple[int, int], order: list[int], scales: Arra
                 return np.linalg.inv(np.linalg.cholesky(covariances * np.outer(scales, scales)))
         elif np.isfinite(widths).all() and (widths > 0).all():
             return 1 / np.abs(np.broadcast_to(widths.reshape(-1, 1) if size == 1 else widths, shape)[:, order] * scales)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise DataError(
         f"widths must be positive standard deviations that broadcast to the centres' shape {shape}, "

@@ -27,7 +27,7 @@ class Curves:
     heights: Array
 
     @classmethod
-    def of(cls, feature: Array, weights: Array) -> "Curves":
+    def of(cls, feature: Array, weights: Array) -> Curves:
         values, position = np.unique(feature, return_inverse=True)
         mass = np.bincount(position, weights) / weights.sum()
         count = min(max(4, min(len(feature) // 8, 32), len(feature) // _ROWS_PER_KNOT), _MOST_KNOTS)

@@ -69,7 +69,7 @@ class Fit:
         self._recurring = Recurring(features, space.additive & space.warpable)
         self._review(y - np.median(y), np.vstack([np.ones(len(y)), features]))
 
-    def fork(self) -> "Fit":
+    def fork(self) -> Fit:
         """A copy that can be refined further, whatever becomes of this one."""
         other = copy.copy(self)
         other.tree, other.prior = self.tree.with_values(self.tree.values), copy.deepcopy(self.prior)

@@ -55,7 +55,7 @@ class Guard:
             amount = sign * max(0.0, 1e-7 - 1.05 * self._worst[feature]) * self._space.spread[feature]
             table["value"][linear & (table["first"] == feature + 1)] += amount
 
-    def around(self, objective: Objective, tree: Tree) -> "Objective | Guarded":
+    def around(self, objective: Objective, tree: Tree) -> Objective | Guarded:
         if not len(self._points):
             return objective
         ends = np.vstack([self._points, self._points + self._steps]).T

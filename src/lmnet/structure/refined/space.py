@@ -29,7 +29,7 @@ class Space:
     _curves: dict[int, Curves] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, task: Task, local: str, sample: Block, monotone: frozenset[int] = frozenset()) -> "Space":
+    def of(cls, task: Task, local: str, sample: Block, monotone: frozenset[int] = frozenset()) -> Space:
         share = sample.weights / sample.weights.sum()
         mean = sample.features @ share
         # A rare level or a lone extreme would otherwise be given a huge unit.
@@ -58,7 +58,7 @@ class Space:
             self._curves[feature] = Curves.of(values, self.sample.weights)
         return self._curves[feature]
 
-    def for_workers(self, tree: Tree) -> "Space":
+    def for_workers(self, tree: Tree) -> Space:
         """Without the sample, and with no more than this tree needs."""
         none = np.zeros(0, np.int64)
         curves = {

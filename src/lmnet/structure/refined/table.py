@@ -40,7 +40,7 @@ class Sheet:
     def curves(self, feature: int, functions: Indices) -> Array:
         if len(self._curves.get(feature, ())) <= functions.max():
             curves = self.space.curves(feature)
-            wanted = np.arange(min(curves.count, max(15, functions.max() + 1)))
+            wanted = np.arange(min(curves.count, max(15, int(functions.max()) + 1)))
             self._curves[feature] = np.ascontiguousarray(curves.at(self.features[feature], wanted))
         return self._curves[feature][functions]
 

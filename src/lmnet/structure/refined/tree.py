@@ -88,20 +88,20 @@ class Tree:
             leaves.insert(leaves.index(leaf) + 1, k + 1)
         return np.argsort(np.argsort(leaves)[validity.argmax(axis=0)], kind="stable")
 
-    def with_values(self, values: Array) -> "Tree":
+    def with_values(self, values: Array) -> Tree:
         changed = self.parameters.copy()
         changed["value"] = values
         return replace(self, parameters=changed)
 
-    def keeping(self, kept: Any) -> "Tree":
+    def keeping(self, kept: Any) -> Tree:
         return replace(self, parameters=self.parameters[kept])
 
-    def adding(self, *added: Any) -> "Tree":
+    def adding(self, *added: Any) -> Tree:
         # As plain numbers, since NumPy is slow to compare the fields of each part.
         joined = np.concatenate([part.view(np.int64) for part in (self.parameters, *added)]).view(PARAMETER)
         return replace(self, parameters=joined)
 
-    def split(self, leaf: int, share: float, step: Any, gate: Any) -> "Tree":
+    def split(self, leaf: int, share: float, step: Any, gate: Any) -> Tree:
         step["form"], gate["form"] = self.n_forms, self.n_forms + 1
         grown = replace(self, splits=np.append(self.splits, leaf), shares=np.append(self.shares, share))
         return grown.adding(step, gate)
@@ -112,7 +112,7 @@ class Tree:
         last[self.splits] = order = np.arange(len(self.splits))
         return np.flatnonzero((last[self.splits] == order) & (last[1:] < 0))
 
-    def merged(self, twigs: Indices) -> tuple["Tree", Indices]:
+    def merged(self, twigs: Indices) -> tuple[Tree, Indices]:
         """The tree without these splits, and the old number of each of its forms."""
         stays = np.ones(len(self.splits), bool)
         stays[twigs] = False

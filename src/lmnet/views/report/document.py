@@ -38,7 +38,7 @@ def possible(*makers: Callable[[], Block]) -> list[Block]:
     for make in makers:
         try:
             blocks.append(make())
-        except (UnsuitableError, DivergenceError):
+        except UnsuitableError, DivergenceError:
             continue
     return blocks
 

@@ -45,7 +45,7 @@ def surface(subjects: Sequence[Subject], point: Array, free: Sequence[int], stea
     names = [plain(label(one)) for one in (across, along, main.target)]
     hover = "<br>".join(f"{name}: %{{{letter}:.5~g}}" for name, letter in zip(names, "xyz", strict=True))
     low, high = sheet.known_range
-    extent = [sheet.z.min(), sheet.z.max()]
+    extent = [float(sheet.z.min()), float(sheet.z.max())]
     extent = steady_range(main, *extent) if steady else extent
     look = {"showscale": False, "lighting": _LIGHT, "hovertemplate": f"{hover}<extra></extra>"}
     colours = {"colorscale": style.SEQUENTIAL, "cmin": low, "cmax": high, "name": plain(main.name)}
