@@ -71,3 +71,21 @@ def test_a_few_rows_are_inside_their_own_domain(rows):
     X = banded(rows)
     assert np.all(extrapolation(domain_of(X), X) <= 1)
     assert np.all(extrapolation(domain_of(X), X + 1e300) > 1)
+
+
+def test_an_empty_corner_is_outside_even_with_few_rows():
+    X = np.random.default_rng(0).random((3000, 5))
+    beyond = X[:, 1] - X[:, 0] - 0.55
+    training, ordinary = np.split(X[beyond < 0], [200])
+    model = lmnet.PolynomialRegressor(max_degree=1).fit(training, training.sum(axis=1))
+    assert np.mean(model.extrapolation(X[beyond > 0.2]) > 1) > 0.95
+    assert np.mean(model.extrapolation(ordinary) > 1) < 0.05
+
+
+def test_a_hole_in_three_of_many_inputs_is_seen():
+    X = np.random.default_rng(1).random((8000, 7))
+    radius = np.linalg.norm(X[:, [0, 2, 5]] - 0.5, axis=1)
+    training, ordinary = np.split(X[radius > 0.4], [1200])
+    model = lmnet.PolynomialRegressor(max_degree=1).fit(training, training.sum(axis=1))
+    assert np.mean(model.extrapolation(X[radius < 0.25]) > 1) > 0.95
+    assert np.mean(model.extrapolation(ordinary) > 1) < 0.05

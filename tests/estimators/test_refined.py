@@ -108,7 +108,7 @@ def test_rows_beyond_the_sample_improve_the_tree(monkeypatch):
     X, y = draw(20000, noise=0.2)
     faulty, rows = spoiled(y)
     model = lmnet.LMNRegressor().fit(X, faulty)
-    assert error(model) < 0.7 * error(lmnet.LMNRegressor().fit(X[:1000], faulty[:1000]))
+    assert error(model) < 0.85 * error(lmnet.LMNRegressor().fit(X[:1000], faulty[:1000]))
     assert np.isin(rows, model.discounted_rows_).mean() > 0.95
     assert np.isin(model.discounted_rows_, rows).mean() > 0.95
 

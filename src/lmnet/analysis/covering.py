@@ -1,10 +1,11 @@
 """Finding the `Domain` of a set of rows.
 
 In many dimensions every row is far from every other, and a hole in two of the inputs goes unseen. So besides the view
-of all inputs there are views of single inputs and of pairs, wherever those show empty space.
+of all inputs there are views of one, two or three inputs, wherever those show empty space.
 """
 
 import math
+from itertools import combinations
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -14,11 +15,13 @@ from lmnet.network.arrays import Array, Indices
 from lmnet.network.statistics import Domain, View
 
 MOST_ROWS = 4096
-_MOST_BALLS = 128
+# By the number of inputs in a view. With more than three, further balls would show no more detail.
+_BALLS, _MOST_BALLS = {1: 32, 2: 160, 3: 320}, 128
 _MOST_AXES = 16
 _MOST_SLABS = 32
 _MOST_SMALL_VIEWS = 5
-_MOST_PAIRED_INPUTS = 64
+_MOST_PAIRED_INPUTS, _MOST_TRIPLE_INPUTS = 64, 12
+_MOST_CORNERS, _MOST_CORNER_INPUTS = 4, 20
 # The shares of ordinary rows that the ranges, the slabs and the views may each leave outside.
 _MISSED_BY_RANGES, _MISSED_BY_SLABS, _MISSED_BY_VIEWS = 0.003, 0.003, 0.012
 
@@ -43,9 +46,10 @@ def domain_of(X: Array, low: Array | None = None, high: Array | None = None) -> 
     if not len(columns):
         return Domain(middle + half * shift, half * stretch, np.zeros((0, X.shape[1] + 1)), ())
     pick = np.eye(X.shape[1])[columns]
-    slabs = _slabs(u[:, columns])
+    slabs = np.vstack([_slabs(u[:, columns]), _cut_corners(u[:, columns])])
     spread = np.column_stack([_between_levels(column, seed) for seed, column in enumerate(u[:, columns].T)])
-    subsets = [list(range(len(columns))), *_with_empty_space(spread)]
+    small = _with_empty_space(spread)
+    subsets = [list(range(len(columns))), *small, *_hollow_triple(spread, small)]
     views = [_view(spread[:, subset], pick[subset], _MISSED_BY_VIEWS / len(subsets)) for subset in subsets]
     return Domain(middle + half * shift, half * stretch, np.hstack([slabs[:, :1], slabs[:, 1:] @ pick]), tuple(views))
 
@@ -85,6 +89,26 @@ def _slabs(u: Array) -> Array:
     return np.column_stack([-(low + high) / 2, axes]) / half[:, None]
 
 
+def _cut_corners(u: Array) -> Array:
+    """Slabs that cut off the empty corners of pairs of inputs, such as high load at low speed."""
+    rows, inputs = u.shape[0], min(u.shape[1], _MOST_CORNER_INPUTS)
+    first, second = np.triu_indices(inputs, 1)
+    if not len(first):
+        return np.zeros((0, u.shape[1] + 1))
+    unit = np.eye(u.shape[1]) / np.maximum(np.ptp(u, axis=0), 1e-9)
+    angles = np.radians(np.add.outer([0, 90, 180, 270], [25, 45, 65]))[:, :, None, None]
+    axes = (np.cos(angles) * unit[first] + np.sin(angles) * unit[second]).swapaxes(0, 1).reshape(3, -1, u.shape[1])
+    # If the inputs were independent, so many rows would lie beyond the last one.
+    shuffled = np.take_along_axis(u, np.random.default_rng(0).integers(rows, size=(1024, u.shape[1])), axis=0)
+    expected = rows * np.array([(shuffled @ one.T > (u @ one.T).max(axis=0) + 1e-9).mean(axis=0) for one in axes])
+    corners = np.argsort(-expected.max(axis=0), kind="stable")[:_MOST_CORNERS]
+    corners = corners[expected.max(axis=0)[corners] > max(math.log(expected.size) + 5, 0.015 * rows)]
+    axes = axes[expected.argmax(axis=0)[corners], corners]
+    across = u @ axes.T
+    low, high = -np.abs(axes).sum(axis=1), across.max(axis=0) + _margins(across, _MISSED_BY_SLABS)[1]
+    return np.column_stack([-(low + high) / 2, axes]) / ((high - low) / 2)[:, None]
+
+
 def _between_levels(column: Array, seed: int) -> Array:
     """A column that was set to a few levels, with its rows spread out: the space between levels is no hole."""
     order = np.argsort(column, kind="stable")
@@ -115,9 +139,7 @@ def _with_empty_space(u: Array) -> list[list[int]]:
         return found
     u = u[:, :_MOST_PAIRED_INPUTS]
     inputs, bins = u.shape[1], int(np.clip(math.sqrt(rows / 8), 3, 12))
-    low, high = np.quantile(u, [0.005, 0.995], axis=0)
-    cells = np.clip((u - low) / np.maximum(high - low, 1e-9) * bins, 0, bins - 1).astype(int)
-    marks = (cells[:, :, None] == np.arange(bins)).reshape(rows, -1).astype(np.float32)
+    marks = (_cells(u, bins)[:, :, None] == np.arange(bins)).reshape(rows, -1).astype(np.float32)
     expected = np.outer(marks.sum(axis=0), marks.sum(axis=0)) / rows
     missing = np.where((marks.T @ marks == 0) & (expected > 3), expected, 0)
     empty = np.triu(missing.reshape(inputs, bins, inputs, bins).sum(axis=(1, 3)), 1)
@@ -131,6 +153,31 @@ def _with_empty_space(u: Array) -> list[list[int]]:
     return found
 
 
+def _cells(u: Array, bins: int) -> Indices:
+    low, high = np.quantile(u, [0.005, 0.995], axis=0)
+    return np.clip((u - low) / np.maximum(high - low, 1e-9) * bins, 0, bins - 1).astype(np.int64)
+
+
+def _hollow_triple(u: Array, found: list[list[int]]) -> list[list[int]]:
+    """The three inputs that leave most of their cube empty, if no single input or pair explains that."""
+    rows, inputs = u.shape[0], min(u.shape[1], _MOST_TRIPLE_INPUTS)
+    bins = min(int((rows / 5) ** (1 / 3)), 7)
+    if inputs <= 3 or bins < 4:
+        return []
+    cells = _cells(u[:, :inputs], bins).T
+
+    def empty(triple: tuple[int, ...]) -> int:
+        a, b, c = cells[list(triple)]
+        counts = np.bincount((a * bins + b) * bins + c, minlength=bins**3).reshape(bins, bins, bins)
+        ab, ac, bc = (counts.sum(axis=axis, keepdims=True) for axis in (2, 1, 0))
+        singles = ab.sum(axis=1, keepdims=True) * ab.sum(axis=0, keepdims=True) * ac.sum(axis=0, keepdims=True)
+        return int(np.sum((counts == 0) & (ab * ac * bc * float(rows) > 3.0 * singles)))
+
+    triples = [one for one in combinations(range(inputs), 3) if not any({*subset} <= {*one} for subset in found)]
+    best = max(triples, key=empty, default=None)
+    return [list(best)] if best and empty(best) >= 0.02 * bins**3 + 3 else []
+
+
 def _view(u: Array, pick: Array, missed: float) -> View:
     variances, axes = _principal_axes(u)
     whitening = (axes / np.sqrt(np.maximum(variances, 0.05))[:, None])[-_MOST_AXES:]
@@ -139,9 +186,9 @@ def _view(u: Array, pick: Array, missed: float) -> View:
     cells = np.round(points * 100) @ np.random.default_rng(0).random(points.shape[1])
     points = points[np.sort(np.unique(cells, return_index=True)[1])]
     rows = len(points)
-    centres, owner = _clusters(points, min(_MOST_BALLS if u.shape[1] > 1 else 32, max(rows // 3, min(rows, 16))))
+    centres, owner = _clusters(points, min(_BALLS.get(u.shape[1], _MOST_BALLS), max(rows // 3, min(rows, 16))))
     distances = cdist(centres, points)
-    neighbours = min(rows - 1, max(6, rows // len(centres)))
+    neighbours = min(rows - 1, max(4 if u.shape[1] <= 3 else 6, rows // len(centres)))
     radii = np.partition(distances, neighbours, axis=1)[:, neighbours]
     radii = np.clip(radii, *np.multiply([0.5, 2], max(np.median(radii[owner]), 0.02)))
     # Without a row, its own centre would lie further from it, or not exist.

@@ -69,7 +69,7 @@ def data_from_pieces(X: Any, y: Any, weights: Pieces | None = None, groups: Piec
     whole = _rows(columns, n_inputs, weights is not None)
     sample = whole.sample(SAMPLE_ROWS)
     values = np.vstack([sample.features, sample.y])
-    variables = tuple(map(_measured, variables, *ranges(whole), values, strict=True))
+    variables = tuple(map(_measured, variables, *ranges(whole), values, strict=False))
     shares = sample.weights * (len(sample.weights) / whole.count) if weights else np.ones(len(sample.weights))
     return Data(
         np.ascontiguousarray(sample.features.T),

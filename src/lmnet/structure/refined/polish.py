@@ -44,7 +44,8 @@ def polished(weighed: Weighed, task: Task, space: Space) -> Weighed:
     tree, sample = weighed.tree, space.sample
     sizes = np.abs(Objective(tree, Sheet(sample, space), sample.weights).state(tree.values)[0])
     # The sample shows how large an ordinary error gets, and whether there are others at all.
-    limit = np.delete(sizes, weighed.discounted).max() * (1.2 if len(weighed.discounted) else 10)
+    usual = np.delete(sizes, weighed.discounted)
+    limit = min(1.2 * usual.max(), 2.2 * np.quantile(usual, 0.99)) if len(weighed.discounted) else 10 * usual.max()
     problem = _AllRows(task, space, weighed, max(limit, 1e-8))
     first = problem.linearise(tree.values)
     options = {"prior": weighed.penalty, "floor": damping_floor(tree, first), "deadline": task.deadline}

@@ -61,7 +61,7 @@ class Prior:
     def update(self, values: Array, determined: Array) -> None:
         update_factors(self._families, values**2 / self.variances, determined * self._shrinkage)
         # Only products of factors matter, so the inputs' are kept around one.
-        top = self.inputs[:, 1:].max(axis=1, initial=1e-12)
+        top = self.inputs[:, 1:].max(axis=1) if self.inputs.shape[1] > 1 else np.ones(len(self.kinds))
         self.inputs /= top[:, None]
         self.kinds *= top
         self.variances = self._product()
