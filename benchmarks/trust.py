@@ -6,15 +6,15 @@ import warnings
 import numpy as np
 from harness import available, fastest, log, mean_ratio, one_core, parser, print_machine, print_table
 from peer_models import GP_ROWS, gaussian_process
-from problems import SIMULATED, TABLES, friedman1, mars1, rmse, splits
-from scipy.stats import norm
+from problems import SIMULATED, TABLES, friedman1, mars1, rmse, rotated_squiggle, splits
+from scipy.stats import norm, qmc
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.preprocessing import StandardScaler
 
 import lmnet
 
 COVERAGE = 0.9
-PARTS = ("intervals", "uneven", "extrapolation", "update")
+PARTS = ("intervals", "uneven", "extrapolation", "update", "design")
 
 
 def interval_score(y, lower, upper):
@@ -133,6 +133,35 @@ def update(arguments):
             rows.append([name, kind, *(error / before for error in (*errors, stale)), leak, cost])
     headings = ["No drift", "500 rows after a step", "End of a ramp", "Not updated", "Far change / drift"]
     print_table("Error after updates / error before the drift", ["Set", "Model", *headings, "Update / predict"], rows)
+
+
+def design(_):
+    def squiggle(X):
+        return (X[:, 1] - 0.5) * np.sin(10 * np.pi * X[:, 0] * np.sin(X[:, 0] - 0.5) ** 3)
+
+    def peak(X):
+        return np.exp(-80 * ((X[:, 0] - 0.3) ** 2 + (X[:, 1] - 0.6) ** 2)) + 0.3 * X[:, 0]
+
+    def cliff(X):
+        return np.tanh(30 * (X[:, 0] - 0.3 - 0.5 * X[:, 1] ** 2))
+
+    def fit(function, X):
+        return lmnet.LMNRegressor(n_jobs=1).fit(X, function(X))
+
+    rows, X_test = [], np.random.default_rng(0).random((5000, 2))
+    for function in (squiggle, rotated_squiggle, peak, cliff):
+        found = []
+        for seed in range(5):
+            X = lmnet.suggest(None, 48, [(0, 1), (0, 1)], random_state=seed).to_numpy()
+            while len(X) < 128:
+                X = np.vstack([X, lmnet.suggest(fit(function, X), 16, [(0, 1), (0, 1)], measured=X, random_state=seed)])
+            sobol = qmc.Sobol(2, seed=seed).random(256)
+            found.append(
+                [rmse(function(X_test), fit(function, one).predict(X_test)) for one in (X, sobol[:128], sobol)]
+            )
+        own, same, double = np.exp(np.log(found).mean(axis=0))
+        rows.append([function.__name__, own / same, own / double])
+    print_table("Error on 128 suggested points", ["Function", "/ 128 Sobol points", "/ 256 Sobol points"], rows)
 
 
 if __name__ == "__main__":

@@ -166,16 +166,16 @@ def _hollow_triple(u: Array, found: list[list[int]]) -> list[list[int]]:
         return []
     cells = _cells(u[:, :inputs], bins).T
 
-    def empty(triple: tuple[int, ...]) -> int:
+    def missing(triple: tuple[int, ...]) -> float:
+        """The rows that independent inputs would have put into the empty cells, beyond what chance leaves out."""
         a, b, c = cells[list(triple)]
-        counts = np.bincount((a * bins + b) * bins + c, minlength=bins**3).reshape(bins, bins, bins)
-        ab, ac, bc = (counts.sum(axis=axis, keepdims=True) for axis in (2, 1, 0))
-        singles = ab.sum(axis=1, keepdims=True) * ab.sum(axis=0, keepdims=True) * ac.sum(axis=0, keepdims=True)
-        return int(np.sum((counts == 0) & (ab * ac * bc * float(rows) > 3.0 * singles)))
+        counts = np.bincount((a * bins + b) * bins + c, minlength=bins**3)
+        expected = np.einsum("i,j,k", *(np.bincount(one, minlength=bins) / rows for one in (a, b, c))).ravel() * rows
+        return float(expected @ ((counts == 0) - np.exp(-expected)))
 
     triples = [one for one in combinations(range(inputs), 3) if not any({*subset} <= {*one} for subset in found)]
-    best = max(triples, key=empty, default=None)
-    return [list(best)] if best and empty(best) >= 0.02 * bins**3 + 3 else []
+    best = max(triples, key=missing, default=None)
+    return [list(best)] if best and missing(best) > 20 + 0.01 * rows else []
 
 
 def _view(u: Array, pick: Array, missed: float) -> View:
