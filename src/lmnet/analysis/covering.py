@@ -106,7 +106,7 @@ def _cut_corners(u: Array) -> Array:
     axes = axes[expected.argmax(axis=0)[corners], corners]
     across = u @ axes.T
     low, high = -np.abs(axes).sum(axis=1), across.max(axis=0) + _margins(across, _MISSED_BY_SLABS)[1]
-    return np.column_stack([-(low + high) / 2, axes]) / ((high - low) / 2)[:, None]
+    return np.column_stack([-(low + high) / 2, axes]) / (1.01 * (high - low) / 2)[:, None]
 
 
 def _between_levels(column: Array, seed: int) -> Array:

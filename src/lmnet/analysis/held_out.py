@@ -20,6 +20,9 @@ from lmnet.network.statistics import Accuracy
 
 _MOST_NOISE_INPUTS = 24
 _MOST_LEVERAGE = 0.9
+# A refined tree chose its gates and priors by the same rows, which leverages do not show. This power of the share of
+# rows that its parameters take brought cross-validated coverage to its mark.
+_REFINED_OPTIMISM = 0.55
 # Errors beyond this many standard deviations are faulty measurements, which intervals are not meant to cover.
 _GROSS = 8.0
 _SURPRISES = QUANTILE_STEP * np.arange(57)
@@ -79,7 +82,8 @@ def _corrected(output: Output, sample: Sample, residuals: Array) -> tuple[Array,
     factors = np.array([factor for _, factor in found])
     own = np.mean([leverages for leverages, _ in found], axis=0)
     own = np.minimum(own, _MOST_LEVERAGE)
-    return residuals / (1 - own), own / (1 - own) * factors.all(), factors * factors.all()
+    optimism = (1 - min(own.mean(), 0.7)) ** -_REFINED_OPTIMISM if output.growths[0].criterion_name == "evidence" else 1
+    return optimism * residuals / (1 - own), own / (1 - own) * factors.all(), factors * factors.all()
 
 
 def _left_out(output: Output, sample: Sample, folds: Indices) -> tuple[Array, Array, Array]:
