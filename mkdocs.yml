@@ -41,10 +41,32 @@ plugins:
 nav:
   - index.md
   - getting-started.md
-  - export.md
+  - choosing.md
+  - Guides:
+      - engine-map.md
+      - soft-sensor.md
+      - plant-model.md
   - Reference:
       - data-files.md
       - command-line.md
+      - train.md
+      - estimators.md
+      - dynamics.md
+      - prior-knowledge.md
+      - trust.md
+      - planning.md
+      - views.md
+      - export.md
+      - scale.md
+      - model-file.md
       - api.md
       - limits.md
       - matlab.md
+  - Methods:
+      - refined-tree.md
+      - thesis.md
+      - dynamics-method.md
+      - architecture.md
+  - Measurements:
+      - benchmarks.md
+      - speed.md
