@@ -11,6 +11,7 @@ import pytest
 from distributed import LocalCluster
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
+from small_plants import heater
 from static import relative_error, samples, surface, table
 
 import lmnet
@@ -99,6 +100,17 @@ def test_methods_members_and_folds_spread_over_the_workers(address):
         after = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert sum(after.values()) - sum(before.values()) >= 3 + 8
     assert_frame_equal(there.table.drop(columns="seconds"), here.table.drop(columns="seconds"), check_exact=True)
+
+
+def test_the_searches_of_identify_spread_over_the_workers(address):
+    record = heater(0, 200)
+    here = lmnet.identify(record, max_models=2)
+    with lmnet.cluster(address) as client:
+        before = client.run(lambda dask_worker: dask_worker.state.executed_count)
+        there = lmnet.identify(record, max_models=2, progress=lambda text, unpicklable=(_ for _ in ()): None)
+        after = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert sum(after.values()) - sum(before.values()) >= 8
+    assert_frame_equal(there.table.drop(columns="seconds"), here.table.drop(columns="seconds"), rtol=1e-6)
 
 
 def test_train_reads_a_folder_on_a_cluster_as_it_does_in_memory(address, folder):

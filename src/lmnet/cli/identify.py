@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import lmnet
 from lmnet.cli import settings, signals
-from lmnet.cli.arguments import Jobs, MaxModels, ModelOutput, ReportOutput, Seed, TimeLimit
+from lmnet.cli.arguments import Jobs, MaxModels, ModelOutput, ReportOutput, Scheduler, Seed, TimeLimit
 from lmnet.cli.console import counted, note, progress
 from lmnet.cli.outputs import check_model_output, check_report_output
 from lmnet.cli.reading import Reading, with_reading
@@ -54,6 +54,7 @@ def identify(
     time_limit: TimeLimit = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     *,
     reading: Reading,
 ) -> None:
@@ -94,14 +95,15 @@ def identify(
         time_limit=time_limit,
         random_state=seed,
         n_jobs=jobs,
+        scheduler=scheduler,
     )
     finish(result, output, single)
     title = ", ".join(path.name for path in data[:3]) + ", ..." * (len(data) > 3)
     write_report(result, report, title, [*frame.attrs["printed_notes"], *notes[:-1]])
 
 
-def identify_with_progress(records: Any, **options: Any) -> Any:
-    with progress("Identifying") as show:
+def identify_with_progress(records: Any, scheduler: str | None = None, **options: Any) -> Any:
+    with lmnet.cluster(scheduler), progress("Identifying") as show:
         return lmnet.identify(records, progress=show, **options)
 
 

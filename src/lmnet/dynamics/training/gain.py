@@ -10,7 +10,7 @@ from lmnet.dynamics.simulation import Runner
 from lmnet.dynamics.training.series import Series
 from lmnet.network.arrays import Array
 
-_STRETCHES, _STRETCH_ROWS = 4, 400
+_STRETCHES, _STRETCH_ROWS, _LONG_ROWS = 4, 400, 30_000
 _MOST_DIRECTIONS = 8
 
 
@@ -19,7 +19,7 @@ def with_gain(model: DynamicModel, series: Series, signals: Array) -> DynamicMod
     outputs, fed = series.n_outputs, np.unique(model.slots[model.fed_back, 0]) - series.n_inputs
     if not len(fed):
         return model
-    runner, stretches = Runner(model), _stretches(model, series, signals)
+    runner, stretches = Runner(model), _stretches(model, series, signals, _STRETCH_ROWS, _STRETCHES)
     known = signals[np.isfinite(signals).all(axis=1)][:20_000]
     known = known - known.mean(axis=0)
     # The gain moves the signals only in directions in which they vary.
@@ -49,18 +49,20 @@ def with_gain(model: DynamicModel, series: Series, signals: Array) -> DynamicMod
         ftol=1e-2,
         max_nfev=6 * len(start) + 12,
     ).x
-    errors(best)
+    # A gain that suits short stretches may still let an error grow slowly.
+    stretches = _stretches(model, series, signals, _LONG_ROWS, 1)
+    errors(min((share * best for share in (1, 0.3, 0.1, 0)), key=lambda one: np.log(sizes_of(one)).sum()))
     return replace(model, gain=runner.gain)
 
 
-def _stretches(model: DynamicModel, series: Series, signals: Array) -> list[tuple[Array, Array]]:
+def _stretches(model: DynamicModel, series: Series, signals: Array, rows: int, most: int) -> list[tuple[Array, Array]]:
     """Tapes that start where the free run passed, with the outputs that were measured along them."""
     tape = np.hstack([series.u, signals, np.zeros_like(series.y)])
     starts = [
-        (at, min(at + _STRETCH_ROWS, stop))
+        (at, min(at + rows, stop))
         for first, stop in series.pieces
-        for at in range(first + 2 * model.memory, stop - 5, _STRETCH_ROWS)
+        for at in range(first + 2 * model.memory, stop - 5, min(rows, _STRETCH_ROWS))
         if np.isfinite(tape[at - model.memory : at]).all()
     ]
-    chosen = starts[:: max(1, len(starts) // _STRETCHES)][:_STRETCHES]
+    chosen = starts[:: max(1, len(starts) // most)][:most]
     return [(tape[first - model.memory : stop].copy(), series.y[first:stop].copy()) for first, stop in chosen]

@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class Settings:
     threads: int = 1
     deadline: float = math.inf  # On time.monotonic.
     progress: Callable[[str], None] = lambda text: None
+    spread: Callable[..., Iterable[Any]] = map_in_threads  # Its outcomes may be copies, made in other processes.
 
     @property
     def out_of_time(self) -> bool:
@@ -105,29 +107,35 @@ def search(series: Series, plans: Sequence[Plan], settings: Settings, budget: fl
         return contender
 
     def each(field: list[Contender], work: Callable[[Contender], None]) -> None:
-        def timed(contender: Contender) -> None:
+        def timed(contender: Contender) -> Contender:
             began = time.monotonic()
             work(contender)
             contender.seconds += time.monotonic() - began
+            return contender
 
-        list(map_in_threads(timed, field, settings.threads))
+        for contender, done in zip(field, settings.spread(timed, field, settings.threads), strict=True):
+            vars(contender).update(vars(done), plan=contender.plan, settings=settings)
 
     def middle(contender: Contender) -> None:
         contender.grow(0.05 * budget, 3, 2, 24, _MIDDLE_ROWS)
 
     def final(contender: Contender) -> None:
         contender.on(_MIDDLE_ROWS, 24)
-        contender.grow(0.4 * budget / len(finalists), 16, 3, 36, MOST_ROWS)
+        contender.grow(0.4 * budget / places, 16, 3, 36, MOST_ROWS)
 
-    outcomes = list(map_in_threads(scout, range(len(plans)), settings.threads))
+    outcomes = list(settings.spread(scout, range(len(plans)), settings.threads))
     for index in range(len(plans) if settings.out_of_time else 0):
         if all(isinstance(outcome, str) for outcome in outcomes):
             outcomes[index] = scout(index, regardless=True)
+    for plan, outcome in zip(plans, outcomes, strict=True):
+        if isinstance(outcome, Contender):
+            outcome.plan, outcome.settings = plan, settings
     everyone = [outcome for outcome in outcomes if isinstance(outcome, Contender)]
     if not everyone:
         raise UnsuitableError(str(outcomes[0]))
     each(_leaders(everyone, 4, 3.0), middle)
     finalists = _leaders(everyone, 2, 1.2)
+    places = len(finalists)
     each(finalists, final)
     return sorted(everyone, key=lambda contender: contender.score)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -62,12 +62,13 @@ def state_space_plans(series: Series, hints: Hints, order: int | None = None) ->
     integrators = integrators if len(integrators) < max(orders) else []
     orders = [one - len(integrators) for one in orders if one > len(integrators)]
 
-    @cache
-    def subspace(series: Series, choice: int, largest: int) -> Subspace:
-        return Subspace(_differenced(series, integrators), hints.delays[choice], largest)
+    subspaces: dict[tuple[Series, int, int], Subspace] = {}
 
     def start(series: Series, choice: int, order: int) -> Start:
-        found = subspace(series, choice, max(orders) if series.count > 300 else order)
+        key = series, choice, max(orders) if series.count > 300 else order
+        if key not in subspaces:
+            subspaces[key] = Subspace(_differenced(series, integrators), hints.delays[choice], key[2])
+        found = subspaces[key]
         return _integrated(found.start(order), series, found.series, integrators) if integrators else found.start(order)
 
     choices = range(len(hints.delays))

@@ -16,7 +16,7 @@ _PATIENCE = 10
 def cluster(scheduler: str | None) -> Iterator[Any]:
     """Inside this block, lmnet's work runs on the Dask cluster at this address. With None it stays in this process.
 
-    Methods, members, folds and records are spread over the workers, and Dask arrays and DataFrames stay on them.
+    Methods, members, folds and dynamic searches are spread over the workers, and Dask collections stay on them.
     """
     if scheduler is None:
         yield None
