@@ -44,6 +44,7 @@ def test_skipped_samples_become_a_gap():
     ("time", "message"),
     [
         ([0, 1, 2, 1.5, 4], "runs backwards in data row 4"),
+        (list(45365 + np.arange(5) / 86400), "may count days"),
         ([0, 1, 1, 2], "stands still in data row 3"),
         ([0, 1, np.nan, 3], "empty in data row 3"),
         ([*range(30), *range(30, 50, 2)], "mixed sample times: mostly 1 s, but 2 s before data row 32"),

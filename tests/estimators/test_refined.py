@@ -37,6 +37,21 @@ def test_it_beats_hilomot_and_a_committee_does_too():
     assert error(lmnet.CommitteeRegressor(n_members=4).fit(X, y)) < 0.8 * classic
 
 
+def test_a_reading_that_marks_a_batch_gets_offsets_which_survive_a_file(tmp_path):
+    random = np.random.default_rng(0)
+    readings, effects = random.random(100), 0.3 * random.standard_normal(100)
+    (X, y), batch = draw(2000), random.integers(100, size=2000)
+    X, y = np.column_stack([X, readings[batch]]), y + effects[batch]
+    lmnet.save(lmnet.LMNRegressor().fit(X[:1500], y[:1500]), tmp_path / "model.lmn")
+    assert np.std(lmnet.load(tmp_path / "model.lmn").predict(X[1500:]) - y[1500:]) < 0.08
+
+
+def test_a_ridge_across_many_inputs_is_found():
+    X = np.random.default_rng(0).random((4000, 20))
+    y = 5 * X[:, 1] + np.tanh(X[:, 2:].sum(axis=1) - 9) * X[:, 0]
+    assert np.std(lmnet.LMNRegressor(max_models=8).fit(X[:3000], y[:3000]).predict(X[3000:]) - y[3000:]) < 0.03
+
+
 def test_idle_inputs_are_ignored():
     model = lmnet.LMNRegressor().fit(*draw(inputs=25))
     assert model.feature_importances_[3:].sum() < 0.02

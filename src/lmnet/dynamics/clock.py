@@ -51,6 +51,11 @@ def seconds(stamps: Any, label: str, unit: str = "") -> Array:
     elif stamps.dtype.kind in "iuf":
         factor = next((size for words, size in _UNITS.items() if re.fullmatch(words, unit.strip().lower())), 1.0)
         time = (stamps - stamps.min()).to_numpy(dtype=float) * factor
+        if factor == 1 and unit.strip().lower() not in ("s", "sec", "seconds") and _look_like_days(stamps):
+            raise DataError(
+                f"{label} starts at {stamps.iloc[0]}, and may count days as a spreadsheet does. "
+                "End its name with [d] or [s], or give the sample time (--dt)."
+            )
     else:
         raise DataError(f"{label} must hold numbers, dates or durations, not text such as {stamps.iloc[0]!r}.")
     if not (forward := np.diff(time) > 0).all():
@@ -61,6 +66,13 @@ def seconds(stamps: Any, label: str, unit: str = "") -> Array:
             "Sort the rows, or give each recording on its own (--group names a column that tells them apart)."
         )
     return time
+
+
+def _look_like_days(stamps: pd.Series) -> bool:
+    """A spreadsheet's dates of 1982 to 2064, whose step is a whole number of tenths of a second."""
+    step = float(stamps.diff().median())
+    tenths, round_in_seconds = step * 864_000, abs(float(f"{step:.2g}") / (step or 1) - 1) < 1e-4
+    return 30_000 < stamps.min() < 60_000 and not round_in_seconds and abs(tenths - round(tenths)) < 1e-3 * tenths < 864
 
 
 def even_steps(time: Array, label: str, rows: Indices) -> tuple[float, Indices]:

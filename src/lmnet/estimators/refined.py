@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,9 +20,17 @@ from lmnet.structure.refined.grow import grow_refined
 from lmnet.structure.task import Task
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class _Refined(BaseRegressor):
-    local: str
-    monotone: Mapping[str | int, int] | None
+    local: str = "linear"
+    max_models: int | None = None
+    schedule: Columns = None
+    regressors: Columns = None
+    monotone: Mapping[str | int, int] | None = None
+    time_limit: float | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: int = 0
 
     @property
     def discounted_rows_(self) -> Indices:
@@ -53,63 +61,18 @@ class LMNRegressor(_Refined):
     `monotone={"load": +1}` makes the output rise with an input all over the training range, and -1 makes it fall.
     """
 
-    def __init__(
-        self,
-        *,
-        local: str = "linear",
-        max_models: int | None = None,
-        schedule: Columns = None,
-        regressors: Columns = None,
-        monotone: Mapping[str | int, int] | None = None,
-        time_limit: float | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.local = local
-        self.max_models = max_models
-        self.schedule = schedule
-        self.regressors = regressors
-        self.monotone = monotone
-        self.time_limit = time_limit
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def _grow(self, task: Task, job: Job) -> Growth:
         return in_given_rows(grow_refined(task, self.local, job.seed, signs=self._signs(task, job)), job)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class CommitteeRegressor(_Refined):
     """The mean of several refined trees, each of which leaves out another fold of the rows.
 
     After `fit`, `held_out_residuals_` has each training row's residual under the member that did not see it.
     """
 
-    def __init__(
-        self,
-        *,
-        n_members: int = 8,
-        local: str = "linear",
-        max_models: int | None = None,
-        schedule: Columns = None,
-        regressors: Columns = None,
-        monotone: Mapping[str | int, int] | None = None,
-        time_limit: float | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_members = n_members
-        self.local = local
-        self.max_models = max_models
-        self.schedule = schedule
-        self.regressors = regressors
-        self.monotone = monotone
-        self.time_limit = time_limit
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    n_members: int = 8
 
     def _folds(self, job: Job) -> Indices:
         return job.folds(count_option("n_members", self.n_members, least=2) or 8)
