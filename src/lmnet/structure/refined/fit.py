@@ -26,6 +26,8 @@ _QUASI_NEWTON_STEPS = 10
 _TOLERANCE = 1e-3
 # A loss that still falls to this share in a round is not noise, and earns further rounds.
 _FALLING, _FURTHER_ROUNDS = 0.85, 4
+# With few rows to spare it may be noise all the same, unless there is next to none.
+_AMPLE_FREEDOM, _NO_NOISE = 0.85, 2e-6
 _DAMPING = 1e-2
 # A share of the prior's curvature below which a derivative is left out of JᵀJ.
 NEGLIGIBLE = 0.1
@@ -131,7 +133,8 @@ class Fit:
                 linearised=linearised,
             )
             values, damping = done.parameters, min(done.damping, 1.0)
-            settled = index + 1 >= rounds and done.loss > _FALLING * linearised.loss
+            safe = self._freedom > _AMPLE_FREEDOM or self._noise < _NO_NOISE
+            settled = index + 1 >= rounds and not (safe and done.loss < _FALLING * linearised.loss)
             if settled or time.monotonic() > self._deadline:
                 break
         tree.parameters["value"] = values
