@@ -18,6 +18,8 @@ _STEPS_PER_ROUND = 6
 _REUSES, _MOST_REUSES = 6, 30
 # Polishing ends when a round lowers the error by less than this share.
 _SETTLED = 0.004
+# A step must gain the loss of so many rows.
+_LEAST_GAIN = 3.0
 # A race between candidates: the steps of each heat, and how many go on from it.
 _HEATS = ((2, 2), (5, 1))
 
@@ -94,7 +96,7 @@ class Fit:
             steps=steps,
             prior=precisions,
             damping=min(self.damping, 1.0),
-            tolerance=1e-5,
+            tolerance=_LEAST_GAIN / len(course.rows),
             floor=precisions,
             deadline=effort.deadline,
             slope=problem.slope,
