@@ -17,11 +17,12 @@ from lmnet.estimators.parallel import Cancellation, serial_blas, thread_count
 from lmnet.estimators.racing import FOLDS, cross_validate, finalists, heat_rows, is_costly, rows_abound
 from lmnet.estimators.result import Result
 from lmnet.estimators.runner import OUT_OF_TIME, Progress, Runner
-from lmnet.estimators.scores import Judge, spreads_of
+from lmnet.estimators.scores import CONSIDERABLE, Judge, spreads_of
 from lmnet.network.arrays import Array
 
 CRITERIA = ("held_out", "aicc")
 _ROWS_NAMED = 8
+_SURE = 2.0  # Standard errors.
 
 
 def compare_methods(
@@ -168,7 +169,11 @@ def _recommend(
     gross = judge.gross_rows({one.name: losses[one.name] for one in contenders})
     fair = {one.name: np.where(gross, np.nan, losses[one.name]) for one in contenders}
     sizes = {one.name: sum(one.parameters) for one in contenders}
-    singles = {one.name: fair[one.name] for one in contenders if not one.is_committee}
+    if lucky := _lucky(fair, sizes, judge):
+        if (lowest := judge.leader(fair)) in lucky:
+            notes.append(f"{lowest} has the lowest error, but by no more than luck among this many methods gives.")
+        fair = {name: own for name, own in fair.items() if name not in lucky}
+    singles = {one.name: fair[one.name] for one in contenders if not one.is_committee and one.name in fair}
     best, leader = judge.recommend(fair, sizes)
     if leader != judge.leader({name: losses[name] for name in fair}):
         notes.append(f"The choice ignores {gross.sum():,} of {len(gross):,} rows, which every method misses by far.")
@@ -177,6 +182,19 @@ def _recommend(
     if best in singles:
         return best, best
     return best, judge.recommend(singles, sizes)[0] if singles else None
+
+
+def _lucky(losses: dict[str, Array], sizes: dict[str, float], judge: Judge) -> set[str]:
+    """The methods that are larger than the refined tree, and not clearly better. Of many, one is bound to look so."""
+    if "refined" not in losses:
+        return set()
+
+    def unproven(name: str) -> bool:
+        ratio, error = judge.compare(losses[name], losses["refined"])
+        return ratio > max(1 - _SURE * error, 1 / CONSIDERABLE**2)
+
+    others = (name for name in losses if name != "refined" and METHODS[name].members_like is None)
+    return {name for name in others if sizes[name] > sizes["refined"] and unproven(name)}
 
 
 def _on_equal_terms(losses: dict[str, Array], judge: Judge) -> dict[str, float]:
