@@ -9,10 +9,11 @@ import numpy as np
 from lmnet.dynamics.forecasts import root_mean_square
 from lmnet.dynamics.training import moves
 from lmnet.dynamics.training.course import Course, lead_of, sample_segments, whole_segments
+from lmnet.dynamics.training.doubts import doubt_of
 from lmnet.dynamics.training.fit import Effort, Fit, overall, race
 from lmnet.dynamics.training.linear import Start
 from lmnet.dynamics.training.series import FOLDS, Series, correlation_time
-from lmnet.dynamics.training.tree import SimulationError, Tree
+from lmnet.dynamics.training.tree import SimulationError
 from lmnet.errors import UnsuitableError
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels.lanes import WIDTH
@@ -28,10 +29,6 @@ _DRIFT = 1.4
 # However long the records, a model of twice the size must lower the held-out error by 1%.
 _LEAST_CAUTION, _MOST_CAUTION = 0.015, 0.1
 _TRAINING_SHARE = 0.3
-_MIRRORED_ROWS = 30_000
-# A mode that lasts much of a record can store drift that the inputs did not cause. With so few time constants in the
-# record its error counts double, and with more, ever less.
-_PRICE_OF_MEMORY = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +61,7 @@ class Scored:
         drift = overall(course.errors(covered[course.rows, None] * course.seen)) / fit.error
         training = course.errors(course.seen)
         held_out = np.where(course.unseen.any(axis=0), course.errors(course.unseen), training)
-        doubt = 1.0
-        if series.n_inputs:
-            doubt = _wildness(tree, course, starts)
-            if not tree.integrates:
-                time_constants = (1 - problem.average_radius()) * max(np.diff(series.pieces).max(), 100)
-                doubt *= 1 + _PRICE_OF_MEMORY / max(time_constants, _PRICE_OF_MEMORY)
+        doubt = doubt_of(problem, starts, overall(held_out)) if series.n_inputs else 1.0
         return cls(fit, piece_starts, signals, training, held_out, drift, doubt)
 
     @cached_property
@@ -175,29 +167,6 @@ class Lineage:
         # A fit that runs away on the whole records is a dead end, so the next move starts from the one before.
         latest = scored if scored.drift < math.inf and scored.fit.error < math.inf else self.latest
         return replace(self, latest=latest, stages=(*self.stages, scored.lengthened(self.rows, effort)))
-
-
-def _wildness(tree: Tree, whole: Course, starts: Array) -> float:
-    """From 1 to 4: how much farther or rougher the outputs get when the inputs are played backwards.
-
-    An overfitted model can follow its own record, and chatter or run away on any other.
-    """
-    series, index = whole.series, int(np.diff(whole.segments).argmax())
-    first, length = whole.segments[index, 0], min(int(np.diff(whole.segments[index])[0]), _MIRRORED_ROWS)
-    at = len(series.values) - first - length + whole.memory
-    if length < 50 + 2 * whole.memory:
-        return 1.0
-    course = Course(series.mirrored, tree.taps, whole.width, np.array([[at, at + length - whole.memory]]))
-    if not SimulationError(tree, course).run(np.concatenate([tree.parameters(), starts[index]])):
-        return 4.0
-    outputs = slice(series.n_inputs, series.values.shape[1])
-    own, other = (
-        whole.tape[whole.spans[index, 0] :][:length, outputs],
-        course.tape[length // 10 + whole.memory :, outputs],
-    )
-    far = np.ptp(other, axis=0) / np.maximum(np.ptp(own, axis=0), 2.0)
-    rough = np.diff(other, 2, axis=0).std(axis=0) / (np.diff(own, 2, axis=0).std(axis=0) + 1e-12)
-    return float(np.clip(max(far.max() / 1.5, rough.max() / 2), 1, 4))
 
 
 def _course(series: Series, taps: Indices, width: int, rows: int, length: int) -> Course:

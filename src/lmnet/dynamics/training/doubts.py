@@ -1,0 +1,69 @@
+"""Factors on a model's error, for behaviour that its run through the records does not show."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lmnet.dynamics.training.course import Course
+from lmnet.dynamics.training.tree import SimulationError, Tree
+from lmnet.network.arrays import Array
+
+_TRIAL_ROWS = 30_000
+# A mode that lasts much of a record can store drift that the inputs did not cause. With so few time constants in the
+# record its error counts double, and with more, ever less.
+_PRICE_OF_MEMORY = 2.0
+_NUDGES = 25
+# The share of an integrator's drift under nudges that counts as error, and the factor for running away.
+_DRIFT_SHARE, _RUNAWAY = 0.1, 100.0
+
+
+def doubt_of(run: SimulationError, starts: Array, error: float) -> float:
+    """`run` has just gone through the whole records, from these initial states and with this error."""
+    tree, whole = run.tree, run.course
+    if tree.integrates:
+        return _wildness(tree, whole, starts) * min(1 + _DRIFT_SHARE * _drift(tree, whole, starts) / error, _RUNAWAY)
+    time_constants = (1 - run.average_radius()) * max(np.diff(whole.series.pieces).max(), 100)
+    return _wildness(tree, whole, starts) * (1 + _PRICE_OF_MEMORY / max(time_constants, _PRICE_OF_MEMORY))
+
+
+def _wildness(tree: Tree, whole: Course, starts: Array) -> float:
+    """From 1 to 4: how much farther or rougher the outputs get when the inputs are played backwards.
+
+    An overfitted model can follow its own record, and chatter or run away on any other.
+    """
+    series, index = whole.series, int(np.diff(whole.segments).argmax())
+    first, length = whole.segments[index, 0], min(int(np.diff(whole.segments[index])[0]), _TRIAL_ROWS)
+    at = len(series.values) - first - length + whole.memory
+    if length < 50 + 2 * whole.memory:
+        return 1.0
+    course = Course(series.mirrored, tree.taps, whole.width, np.array([[at, at + length - whole.memory]]))
+    if not SimulationError(tree, course).run(np.concatenate([tree.parameters(), starts[index]])):
+        return 4.0
+    outputs = slice(series.n_inputs, series.values.shape[1])
+    own, other = (
+        whole.tape[whole.spans[index, 0] :][:length, outputs],
+        course.tape[length // 10 + whole.memory :, outputs],
+    )
+    far = np.ptp(other, axis=0) / np.maximum(np.ptp(own, axis=0), 2.0)
+    rough = np.diff(other, 2, axis=0).std(axis=0) / (np.diff(own, 2, axis=0).std(axis=0) + 1e-12)
+    return float(np.clip(max(far.max() / 1.5, rough.max() / 2), 1, 4))
+
+
+def _drift(tree: Tree, whole: Course, starts: Array) -> float:
+    """How far the outputs move when short pulses, up and then down, are added to the inputs.
+
+    An integrator has no bound to fall back on, and keeps whatever an unstable regime beside its path has added.
+    """
+    series, index = whole.series, int(np.diff(whole.segments).argmax())
+    first, length = whole.segments[index, 0], min(int(np.diff(whole.segments[index])[0]), _TRIAL_ROWS)
+    width = max(1, length // (40 * _NUDGES))
+    phase = np.arange(len(series.values)) % max(length // _NUDGES, 8) // width
+    low, high = np.nanmin(series.u, axis=0), np.nanmax(series.u, axis=0)
+    u = (series.u + np.outer(1.0 * (phase == 2) - (phase == 3), (high - low) / 4)).clip(low, high)
+    nudged = replace(series, values=np.hstack([u, series.y]))
+    course = Course(nudged, tree.taps, whole.width, np.array([[first, first + length]]))
+    if not SimulationError(tree, course).run(np.concatenate([tree.parameters(), starts[index]])):
+        return np.inf
+    outputs = slice(series.n_inputs, series.values.shape[1])
+    change = course.tape[whole.memory :, outputs] - whole.tape[whole.spans[index, 0] :][:length, outputs]
+    return float(np.sqrt(np.mean(change**2)))
