@@ -98,7 +98,9 @@ def search(series: Series, plans: Sequence[Plan], settings: Settings, budget: fl
         effort, random = Effort(settings.deadline), np.random.default_rng([settings.seed, fold, index])
         began = time.monotonic()
         try:
-            lineage = Lineage.of(series, plans[index].start(series), _SCOUTING_ROWS, effort)
+            start = plans[index].start(series)
+            # An integrator adds up the small bias of a fit to a sample.
+            lineage = Lineage.of(series, start, _SCOUTING_ROWS * (5 if start.integrating else 1), effort)
         except UnsuitableError as error:
             return str(error)
         contender = Contender(plans[index], lineage, random, effort, settings)

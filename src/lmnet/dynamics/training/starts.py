@@ -59,6 +59,7 @@ def state_space_plans(series: Series, hints: Hints, order: int | None = None) ->
     """An integrator counts as a state."""
     outputs, integrators = series.n_outputs, list(hints.integrators)
     orders = [order] if order else [2, 4, 3, 6, 1] if outputs == 1 else [outputs, outputs + 1]
+    orders = orders[:3] if integrators else orders
     integrators = integrators if len(integrators) < max(orders) else []
     orders = [one - len(integrators) for one in orders if one > len(integrators)]
 
