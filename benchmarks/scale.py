@@ -61,11 +61,12 @@ def rows_table(methods):
 
 
 def cores_table(methods):
-    small, large = samples(2000), samples(2_000_000)
+    small, middle, large = samples(2000), samples(20_000), samples(2_000_000)
     fitted = make("HilomotRegressor", max_models=32).fit(*samples(20_000))
     jobs = {
         "`train`, 2,000 rows": lambda n: lmnet.train(np.column_stack(small), n_jobs=n).best.predict(small[0]),
         "Committee, 2,000 rows": lambda n: lmnet.CommitteeRegressor(n_jobs=n).fit(*small).predict(small[0]),
+        "Committee, 20,000 rows": lambda n: lmnet.CommitteeRegressor(n_jobs=n).fit(*middle).predict(small[0]),
         "`predict`, 2,000,000 rows": lambda n: fitted.set_params(n_jobs=n).predict(large[0]),
     }
     for name in {"HilomotRegressor", "LMNRegressor"} & {*methods}:
@@ -75,6 +76,8 @@ def cores_table(methods):
     for name, job in jobs.items():
         harness.log(name)
         (one, slow), (two, fast) = harness.timed(job, 1), harness.timed(job, 2)
+        if slow < 3:
+            slow, fast = (harness.fastest(job, n, repeats=3) for n in (1, 2))
         table.append([name, slow, fast, slow / fast, "yes" if np.array_equal(one, two) else "NO"])
     harness.print_table("Two cores against one", ["Job", "One, s", "Two, s", "Speed-up", "Same bits"], table)
 
@@ -125,7 +128,8 @@ def main():
     parser.add_argument("--only", nargs="+", choices=METHODS, default=list(METHODS), metavar="ESTIMATOR")
     arguments = parser.parse_args()
     harness.print_machine()
-    for part in arguments.parts:
+    # In this order, since a child process inherits the peak memory of its parent.
+    for part in (name for name in parts if name in arguments.parts):
         parts[part](arguments.only)
 
 

@@ -15,6 +15,16 @@
   // Plotly's default draws four times the screen's pixels, which is slow without a graphics card.
   lmnetCharts.config.plotGlPixelRatio = Math.min(Math.max(devicePixelRatio, 1), 2);
 
+  // Without a graphics card, smoothing the edges takes most of a frame, and Plotly has no option to leave it out.
+  const probe = document.createElement("canvas").getContext("webgl");
+  const renderer = probe?.getParameter(probe.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? probe.RENDERER);
+  if (/swiftshader|llvmpipe|basic render/i.test(renderer)) {
+    const { getContext } = HTMLCanvasElement.prototype;
+    HTMLCanvasElement.prototype.getContext = function (kind, options) {
+      return getContext.call(this, kind, kind === "webgl" ? { ...options, antialias: false } : options);
+    };
+  }
+
   function notify(id, lines) {
     byId(id).replaceChildren(...lines.map((line) => Object.assign(document.createElement("p"), { textContent: line })));
   }

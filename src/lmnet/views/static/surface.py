@@ -15,7 +15,8 @@ from lmnet.views.subject import Subject
 from lmnet.views.text import brief, in_unit, label, plain, wrapped
 from lmnet.views.thinning import drawn_text
 
-_STEPS = 41
+_STEPS, _QUICK_STEPS = 41, 31
+_QUICK_ROWS = 200
 _HEIGHT = 470
 _OUTSIDE, _VEIL = "outside the training data", "#d0d5db"
 _LIFT = 0.004  # Of the grey cover over the surface, as a share of the height.
@@ -40,7 +41,7 @@ class _Sheet(NamedTuple):
 
 def surface(subjects: Sequence[Subject], point: Array, free: Sequence[int], steady: bool = False) -> Chart:
     """The first subject in colour, and any others as meshes. `steady` is for sliders: quick, and on a fixed scale."""
-    main, sheet = subjects[0], _sheet(subjects[0], point, free)
+    main, sheet = subjects[0], _sheet(subjects[0], point, free, _QUICK_STEPS if steady else _STEPS)
     across, along = (main.inputs[column] for column in free)
     names = [plain(label(one)) for one in (across, along, main.target)]
     hover = "<br>".join(f"{name}: %{{{letter}:.5~g}}" for name, letter in zip(names, "xyz", strict=True))
@@ -66,6 +67,7 @@ def surface(subjects: Sequence[Subject], point: Array, free: Sequence[int], stea
     caption = ""
     if main.rows is not None:
         X, y, name = shifted_data(main, point, free)
+        X, y = (X[:: -(-len(y) // _QUICK_ROWS)], y[:: -(-len(y) // _QUICK_ROWS)]) if steady else (X, y)
         # A diamond is two triangles, where a circle is dozens.
         marker = {"size": 2.2 if len(y) <= 200 else 1.5, "symbol": "diamond", "color": style.INK, "line": {"width": 0}}
         position = {"x": X[:, free[0]], "y": X[:, free[1]], "z": y, "hoverinfo": "skip", "showlegend": True}
@@ -120,8 +122,8 @@ def contour_map(subject: Subject, point: Array, free: Sequence[int], minus: Subj
     return Chart(kind, title, "", traces, layout, False, fixed_text(subject, point, free))
 
 
-def _sheet(subject: Subject, point: Array, free: Sequence[int]) -> _Sheet:
-    x, y = (steps(subject.inputs[column], _STEPS) for column in free)
+def _sheet(subject: Subject, point: Array, free: Sequence[int], count: int = _STEPS) -> _Sheet:
+    x, y = (steps(subject.inputs[column], count) for column in free)
     X, shape = grid(subject.inputs, point, dict(zip(free, (x, y), strict=True))), (len(y), len(x))
     return _Sheet(x, y, X, subject.predict(X).reshape(shape), trust.extrapolation(subject.model, X).reshape(shape))
 
