@@ -52,6 +52,14 @@ def test_a_ridge_across_many_inputs_is_found():
     assert np.std(lmnet.LMNRegressor(max_models=8).fit(X[:3000], y[:3000]).predict(X[3000:]) - y[3000:]) < 0.03
 
 
+def test_no_member_that_took_a_wrong_turn_stays_in_a_committee():
+    random = np.random.default_rng(101)
+    X = random.random((1000, 3))
+    y = np.sin(9 * (X[:, 0] + X[:, 1])) * (X[:, 2] + 0.5) + 0.07 * random.standard_normal(1000)
+    errors = [growth.stage.training_error for growth in lmnet.CommitteeRegressor().fit(X, y).model_.outputs[0].growths]
+    assert max(errors) < 2 * np.median(errors)
+
+
 def test_idle_inputs_are_ignored():
     model = lmnet.LMNRegressor().fit(*draw(inputs=25))
     assert model.feature_importances_[3:].sum() < 0.02

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,9 @@ from lmnet.network import Growth, Model
 from lmnet.network.arrays import Array, Indices
 from lmnet.structure.refined.grow import grow_refined
 from lmnet.structure.task import Task
+
+# A member whose error is so many times the usual one took a wrong turn, which would spoil the mean. It is grown again.
+_STUCK = 2.0
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -82,13 +86,23 @@ class CommitteeRegressor(_Refined):
         count, start = int(folds.max()) + 1, time.monotonic()
         turn = (task.deadline - start) / math.ceil(count / job.threads)
 
-        def member(fold: int) -> Growth:
+        def member(fold: int, attempt: int = 0) -> Growth:
             rows = np.flatnonzero(folds != fold)
             part = replace(job.task_on(task, rows), deadline=start + turn * (fold // job.threads + 1))
-            growth = grow_refined(part, self.local, job.seed + fold, signs=signs, member=True)
+            growth = grow_refined(
+                part, self.local, job.seed + fold + attempt * (2 * count + 1), signs=signs, member=True
+            )
             return in_given_rows(growth, job, rows)
 
-        return in_parallel(member, range(count), job.threads)
+        growths = in_parallel(member, range(count), job.threads)
+        for attempt in (1, 2) if task.deadline == math.inf else ():
+            errors = np.array([growth.stage.training_error for growth in growths])
+            stuck = np.flatnonzero(errors > max(_STUCK * np.median(errors), 1e-8)).tolist()
+            for fold, again in zip(
+                stuck, in_parallel(partial(member, attempt=attempt), stuck, job.threads), strict=True
+            ):
+                growths[fold] = min(growths[fold], again, key=lambda growth: growth.stage.training_error)
+        return growths
 
     def _finish(self, model: Model, job: Job) -> Model:
         data, folds = job.data, self._folds(job)
