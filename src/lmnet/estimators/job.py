@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lmnet.errors import UnsuitableError
-from lmnet.estimation.rows import Rows
+from lmnet.estimation.rows import BLOCK_ROWS, Block, Rows
 from lmnet.estimators.data import Data
 from lmnet.network.arrays import Array, Indices
 from lmnet.structure.task import Deadline, Task, task_of
@@ -64,5 +64,8 @@ class Job:
         if self.data.whole is not None:
             raise UnsuitableError("This method needs all rows in memory, and these are on Dask.")
         rows = rows if len(rows) else np.arange(len(self.data))  # A single fold cannot be left out.
-        scaled = (self.y[rows] - task.offset) / task.scale
-        return replace(task, rows=Rows.of(task.input_map, self.data.X[rows], scaled, self.data.weights[rows], threads))
+        blocks: list[Block] = []
+        for part in np.split(rows, range(BLOCK_ROWS, len(rows), BLOCK_ROWS)):  # So that X is not copied whole.
+            scaled = (self.y[part] - task.offset) / task.scale
+            blocks += Rows.of(task.input_map, self.data.X[part], scaled, self.data.weights[part]).blocks
+        return replace(task, rows=Rows(blocks, threads))
