@@ -9,8 +9,10 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from lmnet.errors import DataError
+from lmnet.estimation.rows import Rows
 from lmnet.network import Variable
 from lmnet.network.arrays import Array
+from lmnet.structure.scaling import ranges
 
 MAX_LEVELS = 100
 _TYPICAL_ROWS = 4096
@@ -68,7 +70,7 @@ def learn_coding(data: Any, stem: str, *, categories: bool = True) -> Coded:
     if categories and isinstance(table, pd.DataFrame):
         levels = [_levels(column, name) for (_, column), name in zip(table.items(), names, strict=True)]
     values = np.require(_values(table, names, levels), requirements=["C", "W"])
-    low, high = _extremes(values)
+    low, high = ranges(Rows.unscaled(values, values[:, :0], np.ones(len(values))))
     some = np.sort(values[:: -(-len(values) // _TYPICAL_ROWS)], axis=0)
     units = attributes.get("units", {})
     variables = []
@@ -77,15 +79,6 @@ def learn_coding(data: Any, stem: str, *, categories: bool = True) -> Coded:
         unit = str(units.get(name) or "")
         variables.append(Variable(name, float(low[j]), float(high[j]), float(typical), unit, levels[j]))
     return Coded(values, tuple(variables), named)
-
-
-def _extremes(values: Array) -> tuple[Array, Array]:
-    """Each column's lowest and highest. NumPy is slow to reduce narrow rows, so many are laid side by side first."""
-    whole, width = len(values) // 64 * 64, values.shape[1]
-    wide = values[:whole].reshape(-1, 64 * width)
-    low = np.vstack([wide.min(axis=0, initial=np.inf).reshape(64, width), values[whole:]]).min(axis=0)
-    high = np.vstack([wide.max(axis=0, initial=-np.inf).reshape(64, width), values[whole:]]).max(axis=0)
-    return low, high
 
 
 def apply_coding(data: Any, variables: Sequence[Variable], named: bool, owner: str = "the model") -> Array:
