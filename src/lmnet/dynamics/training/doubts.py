@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lmnet.dynamics.training.course import Course
+from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.tree import SimulationError, Tree
 from lmnet.network.arrays import Array
 
@@ -31,19 +32,14 @@ def _wildness(tree: Tree, whole: Course, starts: Array) -> float:
 
     An overfitted model can follow its own record, and chatter or run away on any other.
     """
-    series, index = whole.series, int(np.diff(whole.segments).argmax())
-    first, length = whole.segments[index, 0], min(int(np.diff(whole.segments[index])[0]), _TRIAL_ROWS)
+    series, (first, start, own) = whole.series, _longest(whole, starts)
+    length = len(own)
     at = len(series.values) - first - length + whole.memory
     if length < 50 + 2 * whole.memory:
         return 1.0
-    course = Course(series.mirrored, tree.taps, whole.width, np.array([[at, at + length - whole.memory]]))
-    if not SimulationError(tree, course).run(np.concatenate([tree.parameters(), starts[index]])):
+    if (other := _trial(tree, series.mirrored, at, length - whole.memory, start)) is None:
         return 4.0
-    outputs = slice(series.n_inputs, series.values.shape[1])
-    own, other = (
-        whole.tape[whole.spans[index, 0] :][:length, outputs],
-        course.tape[length // 10 + whole.memory :, outputs],
-    )
+    other = other[length // 10 :]
     far = np.ptp(other, axis=0) / np.maximum(np.ptp(own, axis=0), 2.0)
     rough = np.diff(other, 2, axis=0).std(axis=0) / (np.diff(own, 2, axis=0).std(axis=0) + 1e-12)
     return float(np.clip(max(far.max() / 1.5, rough.max() / 2), 1, 4))
@@ -54,16 +50,26 @@ def _drift(tree: Tree, whole: Course, starts: Array) -> float:
 
     An integrator has no bound to fall back on, and keeps whatever an unstable regime beside its path has added.
     """
-    series, index = whole.series, int(np.diff(whole.segments).argmax())
-    first, length = whole.segments[index, 0], min(int(np.diff(whole.segments[index])[0]), _TRIAL_ROWS)
+    series, (first, start, own) = whole.series, _longest(whole, starts)
+    length = len(own)
     width = max(1, length // (40 * _NUDGES))
     phase = np.arange(len(series.values)) % max(length // _NUDGES, 8) // width
     low, high = np.nanmin(series.u, axis=0), np.nanmax(series.u, axis=0)
     u = (series.u + np.outer(1.0 * (phase == 2) - (phase == 3), (high - low) / 4)).clip(low, high)
-    nudged = replace(series, values=np.hstack([u, series.y]))
-    course = Course(nudged, tree.taps, whole.width, np.array([[first, first + length]]))
-    if not SimulationError(tree, course).run(np.concatenate([tree.parameters(), starts[index]])):
-        return np.inf
-    outputs = slice(series.n_inputs, series.values.shape[1])
-    change = course.tape[whole.memory :, outputs] - whole.tape[whole.spans[index, 0] :][:length, outputs]
-    return float(np.sqrt(np.mean(change**2)))
+    other = _trial(tree, replace(series, values=np.hstack([u, series.y])), first, length, start)
+    return np.inf if other is None else float(np.sqrt(np.mean((other - own) ** 2)))
+
+
+def _longest(whole: Course, starts: Array) -> tuple[int, Array, Array]:
+    """Of the longest segment: its first row, its initial state, and the outputs of the run over its first rows."""
+    series, index = whole.series, int(np.diff(whole.segments).argmax())
+    outputs = whole.tape[slice(*whole.spans[index]), series.n_inputs : series.values.shape[1]]
+    return whole.segments[index, 0], starts[index], outputs[:_TRIAL_ROWS]
+
+
+def _trial(tree: Tree, series: Series, first: int, length: int, start: Array) -> Array | None:
+    """The outputs over these rows of another series, or None if the model runs away."""
+    course = Course(series, tree.taps, len(tree.linear), np.array([[first, first + length]]))
+    if not SimulationError(tree, course).run(np.concatenate([tree.parameters(), start])):
+        return None
+    return course.tape[course.memory :, series.n_inputs : series.values.shape[1]]

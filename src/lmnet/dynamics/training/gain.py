@@ -61,7 +61,7 @@ def _stretches(model: DynamicModel, series: Series, signals: Array, rows: int, m
     starts = [
         (at, min(at + rows, stop))
         for first, stop in series.pieces
-        for at in range(first + 2 * model.memory, stop - 5, min(rows, _STRETCH_ROWS))
+        for at in range(first + 2 * model.memory, stop - 5, _STRETCH_ROWS)
         if np.isfinite(tape[at - model.memory : at]).all()
     ]
     chosen = starts[:: max(1, len(starts) // most)][:most]
