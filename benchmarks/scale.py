@@ -62,7 +62,7 @@ def rows_table(methods):
 
 def cores_table(methods):
     small, middle, large = samples(2000), samples(20_000), samples(2_000_000)
-    fitted = make("HilomotRegressor", max_models=32).fit(*samples(20_000))
+    fitted = make("HilomotRegressor", max_models=32).fit(*middle)
     jobs = {
         "`train`, 2,000 rows": lambda n: lmnet.train(np.column_stack(small), n_jobs=n).best.predict(small[0]),
         "Committee, 2,000 rows": lambda n: lmnet.CommitteeRegressor(n_jobs=n).fit(*small).predict(small[0]),
