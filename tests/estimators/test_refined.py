@@ -54,8 +54,9 @@ def test_a_ridge_across_many_inputs_is_found():
 
 def test_no_member_that_took_a_wrong_turn_stays_in_a_committee():
     random = np.random.default_rng(101)
-    X = random.random((1000, 3))
-    y = np.sin(9 * (X[:, 0] + X[:, 1])) * (X[:, 2] + 0.5) + 0.07 * random.standard_normal(1000)
+    X = random.random((3000, 3))[:1000]  # On this draw a member's first growth gets stuck.
+    y = np.sin(9 * (X[:, 0] + X[:, 1])) * (X[:, 2] + 0.5)
+    y += 0.1 * y.std() * random.standard_normal(1000)
     errors = [growth.stage.training_error for growth in lmnet.CommitteeRegressor().fit(X, y).model_.outputs[0].growths]
     assert max(errors) < 2 * np.median(errors)
 
