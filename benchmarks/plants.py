@@ -59,6 +59,30 @@ def integrating(random, count):
     return u, y
 
 
+def servo(random, count):
+    """A drive with sticky, one-sided friction and cogging, which repeats one motion. A test adds pulses of force."""
+    speeds = np.repeat(random.permutation([0.3, 0.6, 1.0]), 250)
+    wanted = np.cumsum(np.resize(np.convolve(np.r_[speeds, -speeds], np.ones(40) / 40, "same"), count)) / 100
+    pulses = 2.0 * np.repeat(random.choice([-1, 0, 0, 0, 0, 1], count), 20)[:count] * (count < 3000)
+    u, y, position, speed = np.zeros(count), np.zeros(count), 0.0, 0.0
+    for t in range(count):
+        u[t], y[t] = 60 * (wanted[t] - position) - 5 * speed + pulses[t], position
+        friction = np.tanh(50 * speed) * (0.5 + 0.1 * np.exp(-8 * abs(speed))) + speed * (1 - 0.2 * np.sign(speed))
+        speed += 0.02 * (u[t] - friction - 0.05 * np.sin(3 * position))
+        position += speed / 100
+    return u, y
+
+
+def valve(random, count):
+    """A level under control, fed through a valve that opens unevenly."""
+    target, push = steps(random, count, 150), steps(random, count, 15)
+    u, y, level, flow = np.zeros(count), np.zeros(count), 0.0, 0.0
+    for t in range(count):
+        u[t], y[t] = np.clip(1.5 * (target[t] - level), -1, 1) + 0.6 * push[t], level
+        level, flow = level + 0.02 * flow, flow + 0.2 * (np.tanh(u[t]) * (1 + 0.4 * u[t]) - flow)
+    return u, y
+
+
 def lightly_damped(random, count):
     def step(u, x, speed):
         speed += 0.3 * (0.1 * u - 0.03 * speed - x - 0.4 * x**3)
@@ -100,6 +124,8 @@ PLANTS = {
     "long_dead_time": (long_dead_time, 3000, 0.02),
     "stiff": (stiff, 6000, 0.02),
     "integrating": (integrating, 4000, 0.002),
+    "servo": (servo, 6000, 0.0),
+    "valve": (valve, 4000, 0.0),
     "lightly_damped": (lightly_damped, 3000, 0.02),
     "backlash": (backlash, 3000, 0.02),
     "heavy_noise": (heavy_noise, 3000, 0.5),

@@ -5,6 +5,7 @@ import pytest
 
 from lmnet import Record
 from lmnet.dynamics.training.course import Course
+from lmnet.dynamics.training.noise import Noise
 from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.tree import SimulationError, Tree
 
@@ -14,6 +15,7 @@ WIRINGS = {
     "fir": (2, [(0, 0), (0, 1), (1, 3)]),
     "state_space": (5, [(4, 1), (5, 1), (6, 1), (0, 0), (1, 2)]),
 }
+WEIGHTS, POLES = np.array([0.7, 1.9]), np.array([0.8, 0.0])
 
 
 def random_problem(wiring, n_segments):
@@ -23,7 +25,7 @@ def random_problem(wiring, n_segments):
     series = Series.of([Record(rng.normal(size=(400, 2)), y)]).holding_out()
     firsts = 3 + 10 * np.arange(n_segments)
     course = Course(series, taps, width, np.column_stack([firsts, firsts + rng.integers(6, 11, n_segments)]))
-    course.weights = np.array([0.7, 1.9])
+    course.noise = Noise(WEIGHTS, POLES)
     size = 1 + len(taps)
     tree = Tree.of(taps, 0.2 * rng.normal(size=(width, size)), rng.normal(size=(4, size)), rng.normal(size=(3, size)))
     for regime in (0, 0, 1):
@@ -40,17 +42,21 @@ def naive_residuals(problem, parameters):
     for (first, stop), start in zip(course.segments, starts, strict=True):
         signals = np.hstack([series.u, np.zeros((len(series.u), course.width))])
         signals[first - course.slots[:, 1], 2 + course.slots[:, 0]] = start
+        last = np.full(2, np.nan)
         for t in range(first, stop):
             v, validity = np.append(1, signals[t - tree.taps[:, 1], tree.taps[:, 0]]), [1.0]
             for regime, gate in zip(tree.splits, 1 / (1 + np.exp(-gates @ v)), strict=True):
                 validity.append(validity[regime] * gate)
                 validity[regime] *= 1 - gate
             signals[t, 2:] = validity @ (local @ v)
-            residuals.append(np.nan_to_num(series.y[t] - signals[t, 2:4]) * course.weights * ~series.held_out[t])
+            error = np.where(series.held_out[t], np.nan, series.y[t] - signals[t, 2:4])
+            news = np.where(np.isnan(last), np.sqrt(1 - POLES**2) * error, error - POLES * last)
+            residuals.append(WEIGHTS * np.nan_to_num(news))
+            last = error
     return np.concatenate(residuals)
 
 
-@pytest.mark.parametrize(("n_segments", "side_by_side"), [(2, False), (35, True)])
+@pytest.mark.parametrize(("n_segments", "side_by_side"), [(1, False), (35, True)])
 @pytest.mark.parametrize("wiring", WIRINGS)
 def test_loss_and_gradient_match_finite_differences(wiring, n_segments, side_by_side):
     problem, parameters = random_problem(wiring, n_segments)
@@ -67,7 +73,7 @@ def test_loss_and_gradient_match_finite_differences(wiring, n_segments, side_by_
     np.testing.assert_allclose(directions @ curvature @ directions.T, J @ J.T, rtol=1e-5)
 
 
-@pytest.mark.parametrize("n_segments", [2, 35])
+@pytest.mark.parametrize("n_segments", [1, 35])
 def test_a_runaway_has_an_infinite_loss(n_segments):
     problem, parameters = random_problem("narx", n_segments)
     assert problem.loss(1e200 * parameters) == np.inf

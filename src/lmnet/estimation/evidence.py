@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
+from numpy.typing import NDArray
 
-from lmnet.estimation.levenberg import cholesky
+from lmnet.estimation.factors import cholesky, inverted
 from lmnet.network.arrays import Array, Indices
 
+# What a parameter that the data determine must take off the squared error, in noise variances. AIC asks for two.
+_PRICE = 3.0
+_SLACK = 0.1  # So that a group which its prior already holds near zero goes too.
 _VARIANCES = np.logspace(-1, 5, 13)
 
 
@@ -28,7 +31,7 @@ class Posterior:
             if jitter > 1:
                 raise FloatingPointError("The curvature is not finite.")
         occam = np.log(factor.diagonal()).sum() - np.log(prior).sum() / 2
-        root = dtrtri(factor, overwrite_c=True)[0]
+        root = inverted(factor)
         root *= np.sqrt(noise)
         return cls(root, (1 - np.einsum("ij,ij->i", root, root) / variances).clip(0, 1), float(occam))
 
@@ -77,3 +80,30 @@ def gain_of_directions(sizes: Array, squares: Array) -> tuple[float, float]:
     ratios = variances[:, None] * sizes
     gains = (squares * variances[:, None] / (1 + ratios) - np.log1p(ratios)).sum(axis=1) / 2
     return float(gains.max()), float(variances[gains.argmax()])
+
+
+def without_idle_groups(
+    posterior: Posterior, values: Array, variances: Array, groups: Sequence[Indices]
+) -> tuple[NDArray[np.bool_], Array]:
+    """Sets those groups of parameters to zero that explain too little. Returns which stay, and their best values.
+
+    Each group is judged in the posterior given those before it, so no refit is needed.
+    """
+    spread, kept = np.sqrt(variances), np.ones(len(values), bool)
+    root, mean = posterior.root / spread[:, None], values / spread
+
+    def saving(group: Indices) -> float:
+        own = root[group]
+        if not len(group) or (factor := cholesky(own @ own.T, np.full(len(group), 1e-14))) is None:
+            return -np.inf
+        distance = mean[group] @ inverted(factor)
+        return float(_PRICE * (len(group) - (own**2).sum()) - distance @ distance + _SLACK)
+
+    savings = np.array([saving(group) for group in groups])
+    for index in np.argsort(-savings, kind="stable")[: np.count_nonzero(savings > 0)]:
+        if saving(group := groups[index][kept[groups[index]]]) > 0:
+            basis, upper = np.linalg.qr(root[group].T)
+            along = root @ basis
+            mean = mean - along @ np.linalg.lstsq(upper.T, mean[group], rcond=None)[0]
+            root, kept[group] = root - along @ basis.T, False
+    return kept, mean * spread

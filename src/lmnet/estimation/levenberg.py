@@ -8,8 +8,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg.blas import dtrsv
-from scipy.linalg.lapack import dpotrf, dpotrs
+from scipy.linalg.lapack import dpotrs
 
+from lmnet.estimation.factors import cholesky
 from lmnet.network.arrays import Array
 
 
@@ -39,14 +40,6 @@ class Descent:
     damping: float
     converged: bool = False
     linearised: Linearised | None = None  # From before the last step.
-
-
-def cholesky(curvature: Array, diagonal: Array) -> Array | None:
-    """The factor U, with UᵀU = curvature + diag(diagonal), or None if that is not positive definite."""
-    matrix = curvature.copy()
-    matrix.reshape(-1)[:: len(matrix) + 1] += diagonal
-    factor, failed = dpotrf(matrix.T, lower=False, overwrite_a=True, clean=True)
-    return None if failed else factor
 
 
 def minimise(

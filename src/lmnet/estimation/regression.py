@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.lapack import dtrtri
 
 from lmnet.estimation.criteria import aicc, first_lowest
-from lmnet.estimation.levenberg import cholesky
+from lmnet.estimation.factors import cholesky, inverted
 from lmnet.network.arrays import Array
 
 Mask = NDArray[np.bool_]
@@ -31,7 +30,7 @@ def regress(gram: Array, free: Mask, held: Array, ridge: Array, truncation: floa
         kept = values > max(truncation**2 * values[-1], least)
         part = vectors[:, kept] / np.sqrt(values[kept])
     else:
-        part = dtrtri(factor)[0]
+        part = inverted(factor)
     coefficients, root = held.copy(), np.zeros((len(held), part.shape[1]))
     coefficients[free], root[free] = part @ (right @ part), part
     return coefficients, root

@@ -21,10 +21,8 @@ from lmnet.estimators.result import Result
 from lmnet.estimators.state_space import DynamicCommittee, StateSpace
 from lmnet.network.arrays import Array
 
-# How much lower its error must be for a model to be recommended over a simpler one.
+# How much lower its validation error must be for a model to be recommended over a simpler one.
 _PRICES = {"linear": 1.0, NARX_FAMILY: 1.02, STATE_SPACE: 1.02, "committee": 1.04}
-# With several folds a row is held out by two members of ten, so its error shows little of what averaging gains.
-_FOLDED_COMMITTEE = 0.85
 
 
 def identify(
@@ -66,7 +64,7 @@ def identify(
                 data[role] = [like(one, first, first.dt, label, "the training data") for one in as_records(given, role)]
         series = Series.of(training)
         selection = committee._selection(series, variables, settings)
-        (found, skipped), several_folds = _finish_each(selection), len(selection.folds) > 1
+        found, skipped = _finish_each(selection)
         models: dict[str, DynamicEstimator] = {}
         for name, one in found.items():
             hidden = one.model.network.n_outputs > series.n_outputs
@@ -78,7 +76,7 @@ def identify(
         cut_short = settings.out_of_time
 
     deciding = "free_run_validation_error" if "validation" in data else "free_run_held_out_error"
-    prices = _PRICES | ({"committee": _FOLDED_COMMITTEE} if several_folds and "validation" not in data else {})
+    prices = _PRICES if "validation" in data else {name: one.price for name, one in found.items()}
     scores = {name: prices[name] * overall(np.nan_to_num(errors[name][deciding] / scale, nan=1e9)) for name in models}
     best = min(scores, key=scores.__getitem__)
     single = min((name for name in scores if name != "committee"), key=scores.__getitem__)

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dsyrk
 
 from lmnet.dynamics.model import depths_of, slots_of
 from lmnet.dynamics.training.kernels import propagate
+from lmnet.dynamics.training.noise import Noise
 from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.track import Track
 from lmnet.network.arrays import Array, Indices
-from lmnet.network.kernels.lanes import WIDTH
+from lmnet.network.kernels.lanes import NARROW, WIDTH
+from lmnet.structure.refined.table import aligned
 
 _BLOCK = 1500
 # The curvature only shapes the step, so a sample of so many rows for each parameter will do. The gradient is exact.
@@ -58,7 +59,7 @@ class Course:
         values[np.isnan(values)] = 0
         self.target, self.seen = values[:, inputs:], (measured & ~series.held_out[self.rows, None]).astype(float)
         self.unseen = measured - self.seen
-        self.weights = np.ones(self.n_outputs)
+        self.noise = Noise(np.ones(self.n_outputs), np.zeros(self.n_outputs))
 
         empty = np.zeros((len(values), 2 * width - self.n_outputs))
         table = np.hstack([values, empty, self.target, self.seen, self.running[:, None]])
@@ -87,9 +88,10 @@ class Course:
 
     def curvature(self, derivatives: Callable[[Indices], Derivatives], size: int) -> Array:
         """The lower triangle of JᵀJ about the last run, by `size` parameters and then each segment's initial state."""
-        states, kept = len(self.slots), self.seen * self.weights * self._sample(size)
-        ring = np.zeros((1 << int(self.slots[:, 1].max(initial=0)).bit_length(), self.width, size + states))
-        J = np.empty((min(_BLOCK, len(self.rows)) * self.n_outputs, size + states))
+        states, kept = len(self.slots), self.noise.filters(self.seen) * self._sample(size)[:, None]
+        depth, chunks = 1 << int(self.slots[:, 1].max(initial=1)).bit_length(), -(-(size + states) // WIDTH)
+        ring = aligned(depth * self.width * chunks).reshape(depth, self.width, -1)
+        J = aligned(min(_BLOCK, len(self.rows)) * self.n_outputs * chunks).reshape(-1, chunks * WIDTH)
         block, curvature = np.zeros((size + states,) * 2), np.zeros((size + states * len(self.spans),) * 2)
         for index, (first, stop) in enumerate(self.spans.tolist()):
             ring[:] = 0
@@ -99,17 +101,20 @@ class Course:
             for at in range(first, stop, _BLOCK):
                 end = min(at + _BLOCK, stop)
                 if count := propagate(ring, at, self.feedback, *derivatives(np.arange(at, end)), kept[at:end], J):
-                    dsyrk(1.0, J[:count].T, beta=1.0, c=block.T, overwrite_c=True)
+                    filled = J[:count, : size + states]
+                    block += filled.T @ filled
             own = slice(size + index * states, size + (index + 1) * states)
             curvature[own, :size], curvature[own, own] = block[size:, :size], block[size:, size:]
             block[size:] = 0
         curvature[:size, :size] = block[:size, :size]
         return curvature
 
-    def _sample(self, size: int) -> Array | float:
-        share = max(_LEAST_CURVATURE_ROWS, _CURVATURE_ROWS * size, len(self.rows) // 8) / len(self.rows)
+    def _sample(self, size: int) -> Array:
+        share = max(_LEAST_CURVATURE_ROWS, _CURVATURE_ROWS * size / self.n_outputs, len(self.rows) // 8) / len(
+            self.rows
+        )
         if share > 0.7:
-            return 1.0
+            return np.ones((1, 1))
         sample = (np.random.default_rng(0).random((len(self.rows), 1)) < share) / np.sqrt(share)
         sample[np.minimum(self.spans[:, :1] + np.arange(_TRANSIENT_ROWS), self.spans[:, 1:] - 1)] = 1.0
         return sample
@@ -139,7 +144,8 @@ def sample_segments(series: Series, lead: int, length: int, rows: int, most: int
         return segments
     useful = counts >= 0.7 * np.quantile(counts, 0.7)
     wanted = int(np.clip(round(rows / max(counts[useful].mean(), 1)), 1, min(most, useful.sum())))
-    wanted = WIDTH if WIDTH < wanted < 1.5 * WIDTH else wanted  # A few more would take a second set of lanes.
+    if wanted > NARROW and wanted % NARROW < NARROW / 2:  # A few more would take another set of lanes.
+        wanted -= wanted % NARROW
     chosen = np.flatnonzero(useful)[np.arange(wanted) * useful.sum() // wanted]
     # A run through a whole piece needs its initial state, so its first segment takes the place of the nearest one.
     firsts = np.flatnonzero(np.append(True, segments[1:, 0] != segments[:-1, 1]))

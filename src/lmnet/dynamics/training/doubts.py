@@ -13,6 +13,8 @@ _TRIAL_ROWS = 30_000
 # A mode that lasts much of a record can store drift that the inputs did not cause. With so few time constants in the
 # record its error counts double, and with more, ever less.
 _PRICE_OF_MEMORY = 2.0
+# Going wild on inputs beyond the training range only breaks near ties, since limits will hold the model there.
+_STRONGER, _MOST_FOR_STRONGER = 1.5, 1.1
 _NUDGES = 25
 # The share of an integrator's drift under nudges that counts as error, and the factor for running away.
 _DRIFT_SHARE, _RUNAWAY = 0.1, 100.0
@@ -24,10 +26,11 @@ def doubt_of(run: SimulationError, starts: Array, error: float) -> float:
     if tree.integrates:
         return _wildness(tree, whole, starts) * min(1 + _DRIFT_SHARE * _drift(tree, whole, starts) / error, _RUNAWAY)
     time_constants = (1 - run.average_radius()) * max(np.diff(whole.series.pieces).max(), 100)
-    return _wildness(tree, whole, starts) * (1 + _PRICE_OF_MEMORY / max(time_constants, _PRICE_OF_MEMORY))
+    doubt = _wildness(tree, whole, starts) * (1 + _PRICE_OF_MEMORY / max(time_constants, _PRICE_OF_MEMORY))
+    return doubt * min(_wildness(tree, whole, starts, _STRONGER), _MOST_FOR_STRONGER)
 
 
-def _wildness(tree: Tree, whole: Course, starts: Array) -> float:
+def _wildness(tree: Tree, whole: Course, starts: Array, strength: float = 1.0) -> float:
     """From 1 to 4: how much farther or rougher the outputs get when the inputs are played backwards.
 
     An overfitted model can follow its own record, and chatter or run away on any other.
@@ -37,9 +40,10 @@ def _wildness(tree: Tree, whole: Course, starts: Array) -> float:
     at = len(series.values) - first - length + whole.memory
     if length < 50 + 2 * whole.memory:
         return 1.0
-    if (other := _trial(tree, series.mirrored, at, length - whole.memory, start)) is None:
+    backwards = replace(series, values=strength * series.values[::-1])
+    if (other := _trial(tree, backwards, at, length - whole.memory, start)) is None:
         return 4.0
-    other = other[length // 10 :]
+    other = other[length // 10 :] / strength
     far = np.ptp(other, axis=0) / np.maximum(np.ptp(own, axis=0), 2.0)
     rough = np.diff(other, 2, axis=0).std(axis=0) / (np.diff(own, 2, axis=0).std(axis=0) + 1e-12)
     return float(np.clip(max(far.max() / 1.5, rough.max() / 2), 1, 4))

@@ -7,7 +7,8 @@ import numpy as np
 
 from lmnet.dynamics.training.coordinates import in_basis, observed_basis, whitening
 from lmnet.dynamics.training.course import Course
-from lmnet.dynamics.training.prior import NOISE_FLOOR, Prior, noise_weights
+from lmnet.dynamics.training.noise import NOISE_FLOOR, Noise
+from lmnet.dynamics.training.prior import Prior
 from lmnet.dynamics.training.tree import SimulationError, Tree
 from lmnet.errors import UnsuitableError
 from lmnet.estimation.levenberg import minimise
@@ -43,7 +44,7 @@ class Fit:
     prior: Prior
     course: Course
     starts: Array  # An initial state for each segment of the course.
-    weights: Array  # One over each output's noise.
+    noise: Noise
     damping: float = 1e-3
     cost: float = math.inf  # The loss with the prior's part.
     error: float = math.inf
@@ -66,20 +67,20 @@ class Fit:
             linear, starts = in_basis(linear, own, np.asarray(np.linalg.inv(own), float)), starts @ basis.T
             v[1 : 1 + hidden] = own @ v[1 : 1 + hidden]
         tree = Tree.of(taps, linear, whitening(v, used[0]), whitening(v, used[1]), integrates)
-        course.weights = noise_weights(course)
+        course.noise = Noise.of(course.residuals(), course.seen)
         at_start = SimulationError(tree, course).linearise(np.concatenate([tree.parameters(), starts.ravel()]))
-        return cls(tree, Prior.initial(tree, course, at_start.curvature), course, starts, course.weights), basis
+        return cls(tree, Prior.initial(tree, course, at_start.curvature), course, starts, course.noise), basis
 
     def parameters(self) -> Array:
         return np.concatenate([self.tree.parameters(), self.starts.ravel()])
 
     def run(self) -> SimulationError | None:
         """Leaves the run on the course's tape. None if it runs away."""
-        problem, self.course.weights = SimulationError(self.tree, self.course), self.weights
+        problem, self.course.noise = SimulationError(self.tree, self.course), self.noise
         return problem if problem.run(self.parameters()) else None
 
     def descend(self, steps: int, effort: Effort, *, adapt: bool = False) -> Fit:
-        """Levenberg-Marquardt steps. `adapt` then renews the prior and the noise weights."""
+        """Levenberg-Marquardt steps. `adapt` then renews the prior and the noise."""
         tree, course, problem = self.tree, self.course, self.run()
         if problem is None:
             return replace(self, cost=math.inf, error=math.inf)
@@ -103,15 +104,15 @@ class Fit:
             reuse=reuse,
         )
         effort.spent += problem.spent
-        parameters, prior, weights = descent.parameters, self.prior, self.weights
+        parameters, prior, noise = descent.parameters, self.prior, self.noise
         tree, starts = tree.with_parameters(parameters), parameters[tree.size :].reshape(self.starts.shape)
         error = math.inf
         if adapt and descent.linearised is not None:
             problem.run(parameters)
-            prior, weights = prior.updated(tree, descent.linearised.curvature), noise_weights(course)
+            prior, noise = prior.updated(tree, descent.linearised.curvature), Noise.of(course.residuals(), course.seen)
             error = overall(course.errors(course.seen))
         cost = descent.loss + float(precisions @ parameters**2)
-        return Fit(tree, prior, course, starts, weights, descent.damping, cost, error)
+        return Fit(tree, prior, course, starts, noise, descent.damping, cost, error)
 
     def polish(self, steps: int, effort: Effort) -> Fit:
         fit = replace(self, error=math.inf)

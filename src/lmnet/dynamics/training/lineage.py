@@ -16,19 +16,25 @@ from lmnet.dynamics.training.series import FOLDS, Series, correlation_time
 from lmnet.dynamics.training.tree import SimulationError
 from lmnet.errors import UnsuitableError
 from lmnet.network.arrays import Array, Indices
-from lmnet.network.kernels.lanes import WIDTH
+from lmnet.network.kernels.lanes import NARROW
 
 # Short segments, each from its own initial state, make a smoother error surface than one long run (multiple shooting).
 _SEGMENT_ROWS = 500
+_MOST_SEGMENTS = 32
 _LONGEST_SEGMENT = 50_000
 # With no input to keep it in step, a run is only comparable with the record for a short while.
 UNDRIVEN_SEGMENT_ROWS = 20
 _MOST_INITIAL_VALUES = 600
 # A run through whole records that is so much worse than its segments shows that the segments are too short.
 _DRIFT = 1.4
-# However long the records, a model of twice the size must lower the held-out error by 1%.
-_LEAST_CAUTION, _MOST_CAUTION = 0.015, 0.1
+# However long the records, a model of twice the size must lower the held-out error by 3%.
+_LEAST_CAUTION, _MOST_CAUTION = 0.04, 0.1
 _TRAINING_SHARE = 0.3
+# An integrator is recorded under feedback, which ties its inputs to its outputs. Regimes that change how the inputs act
+# can then fit the controller's habits, and must do this much better than those that do not.
+_FAVOUR = 2.0
+# A softer fit is polished if its error is within the first factor, and kept if it ends within the second.
+_SOFTENINGS, _HOPEFUL, _AS_WELL = 2, 1.1, 1.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +81,9 @@ class Scored:
         residuals = np.nan_to_num(self.signals[:16384, : series.n_outputs] - series.y[:16384])
         count = len(series.pieces) if tree.integrates else (series.count / correlation_time(residuals)).sum() / FOLDS
         most = math.inf if tree.integrates else _MOST_CAUTION
-        return self.doubt * tree.size ** float(np.clip((2 * count) ** -0.5, _LEAST_CAUTION, most))
+        fixed = self.fit.prior.fixed * len(tree.gates) * len(tree.linear)
+        caution = float(np.clip((2 * count) ** -0.5, _LEAST_CAUTION, most))
+        return self.doubt * (tree.size - fixed) ** caution / (_FAVOUR if fixed else 1)
 
     @property
     def score(self) -> float:
@@ -127,7 +135,7 @@ class Lineage:
         """The linear model."""
         taps, width, series = start.taps, len(start.linear), series.for_integrator() if start.integrating else series
         used = start.used or (np.eye(len(taps)), np.eye(len(taps)))
-        segments = whole_segments(series, lead_of(series, taps))
+        used, segments = (used[0], used[1][: start.varying]), whole_segments(series, lead_of(series, taps))
         if not len(segments):
             raise UnsuitableError(f"No record is longer than its lags of up to {lead_of(series, taps)} samples.")
         course, whole = _course(series, taps, width, rows, _SEGMENT_ROWS), Course(series, taps, width, segments)
@@ -138,6 +146,8 @@ class Lineage:
         linear = start.linear
         for steps in (12, 6):  # The coordinates are chosen anew once the model is near its optimum.
             fit, basis = Fit.of(taps, linear, course, starts, used, start.integrating)
+            if start.varying:
+                fit = replace(fit, prior=replace(fit.prior, fixed=len(used[0]) - start.varying))
             fit, piece_starts = fit.polish(steps, effort), piece_starts @ basis.T
             linear, starts = fit.tree.plain(fit.parameters())[1][0], fit.starts
         latest = Scored.of(fit, piece_starts)
@@ -162,11 +172,23 @@ class Lineage:
         return replace(self, rows=rows)._after(self.latest.moved(series, rows, _SEGMENT_ROWS), effort, steps)
 
     def _after(self, fit: Fit, effort: Effort, steps: int) -> Lineage:
-        scored = Scored.of(fit.polish(steps, effort), self.latest.piece_starts)
+        scored = Scored.of(_smoothest(fit.polish(steps, effort), effort, steps), self.latest.piece_starts)
         effort.spent += 3e-7 * len(scored.signals)
         # A fit that runs away on the whole records is a dead end, so the next move starts from the one before.
         latest = scored if scored.drift < math.inf and scored.fit.error < math.inf else self.latest
         return replace(self, latest=latest, stages=(*self.stages, scored.lengthened(self.rows, effort)))
+
+
+def _smoothest(fit: Fit, effort: Effort, steps: int) -> Fit:
+    """The gates as soft as they can be at next to no cost, since a smooth model extrapolates best."""
+    for _ in range(_SOFTENINGS if len(fit.tree.gates) else 0):
+        softer = moves.softened(fit).polish(3, effort)
+        if softer.error < _HOPEFUL * fit.error:
+            softer = softer.polish(steps // 2, effort)
+        if not softer.error < _AS_WELL * fit.error:
+            break
+        fit = softer
+    return fit
 
 
 def _course(series: Series, taps: Indices, width: int, rows: int, length: int) -> Course:
@@ -175,7 +197,10 @@ def _course(series: Series, taps: Indices, width: int, rows: int, length: int) -
     elif series.count <= 3 * _SEGMENT_ROWS:
         length = series.count
     else:
-        length = max(length, min(rows, series.count) // (WIDTH - 2))
+        # Whole sets of lanes.
+        rows = min(rows, series.count)
+        count = int(np.clip(NARROW * round(rows / length / NARROW), NARROW, _MOST_SEGMENTS))
+        length = rows // count if rows > 3 * length and rows // count > 0.7 * length else length
     most = _MOST_INITIAL_VALUES // max(1, int((taps[:, 0] >= series.n_inputs).sum()))
     return Course(series, taps, width, sample_segments(series, lead_of(series, taps), length, rows, most))
 

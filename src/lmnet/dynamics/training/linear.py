@@ -27,6 +27,7 @@ class Start(NamedTuple):
     states: Array | None = None  # (rows of the series, hidden states): estimates, zero where there is none.
     used: tuple[Array, Array] | None = None  # From the taps to the regressors, and to the scheduling variables.
     integrating: bool = False
+    varying: int | None = None  # If given, regimes depend on, and differ in, only so many of the first regressors.
 
 
 def with_constant(columns: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Ways to enlarge a fit without changing what it does: one more regime, or one more state."""
+"""Ways to change a fit's form but hardly what it does: one more regime, one more state, or softer gates."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from lmnet.dynamics.training.fit import Fit
 # A new gate's argument has this spread within the regime that it splits.
 _STEEPNESS = 2.0
 _SWITCH = 20.0
+_SOFTER, _SOFTENING_ROWS = 0.6, 4000
 _NEW_POLES = (0.0, 0.6, 0.9, 0.99)
 
 
@@ -19,7 +20,7 @@ def splits(fit: Fit, count: int, random: np.random.Generator) -> list[Fit]:
     if problem is None:
         return [fit]
     rows, v, validity = problem.visited()
-    z, errors = tree.schedule[1:] @ v, course.residuals() * course.seen * fit.weights
+    z, errors = tree.schedule[1:] @ v, course.residuals() * course.seen * fit.noise.weights
     blame = validity @ (errors[rows] ** 2).sum(axis=1) + 1e-300
     relevance = 1 / np.sqrt(fit.prior.schedule[1:])
     axes = random.choice(len(z), len(z), replace=False, p=relevance / relevance.sum()).tolist()
@@ -45,6 +46,29 @@ def splits(fit: Fit, count: int, random: np.random.Generator) -> list[Fit]:
     return field
 
 
+def softened(fit: Fit) -> Fit:
+    """With flatter gates, and the local models that then come nearest to each step of the present run.
+
+    A smooth curve is met best by flat gates and large differences, along a valley that is too bent for descent.
+    """
+    tree, problem = fit.tree, fit.run()
+    if problem is None:
+        return fit
+    _, v, validity = problem.visited(_SOFTENING_ROWS)
+    free, differences = len(tree.regress) - fit.prior.fixed, tree.differences.copy()
+    flatter, terms = replace(tree, gates=_SOFTER * tree.gates), tree.regress[:free] @ v
+    before, after = (
+        ((tree.shares @ one)[:, None] * terms).reshape(-1, v.shape[1])
+        for one in (validity, flatter.validities(flatter.gates @ tree.schedule @ v)[1])
+    )
+    wanted = differences[:, :, :free].reshape(len(differences), -1) @ before
+    solved = np.linalg.lstsq(after @ after.T, after @ wanted.T, rcond=1e-11)[0]
+    differences[:, :, :free] = solved.T.reshape(len(differences), -1, free)
+    old, new = ((one[:, 1:] ** 2).sum(axis=(1, 2)) + 1e-300 for one in (tree.differences, differences))
+    prior = replace(fit.prior, outputs=fit.prior.outputs * np.minimum(old / new, 1), gates=fit.prior.gates / _SOFTER**2)
+    return replace(fit, tree=replace(flatter, differences=differences), prior=prior)
+
+
 def new_states(fit: Fit, random: np.random.Generator) -> list[Fit]:
     """The new state starts as a low-pass filter of a random mix of the present states and the inputs."""
     tree, series, order = fit.tree, fit.course.series, fit.course.width - fit.course.n_outputs
@@ -54,5 +78,5 @@ def new_states(fit: Fit, random: np.random.Generator) -> list[Fit]:
     for pole in _NEW_POLES:
         mix = random.standard_normal(len(tree.regress) - 1)
         update = np.insert((1 - pole) * mix @ tree.regress[1:] / np.linalg.norm(mix), 1 + order, pole)
-        field.append(Fit(tree.with_state(order, update), prior, course, starts, fit.weights))
+        field.append(Fit(tree.with_state(order, update), prior, course, starts, fit.noise))
     return field

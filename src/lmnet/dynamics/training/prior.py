@@ -3,12 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
 
 from lmnet.dynamics.training.course import Course
-from lmnet.dynamics.training.series import correlation_time
 from lmnet.dynamics.training.tree import Tree
-from lmnet.estimation.levenberg import cholesky
+from lmnet.estimation.factors import cholesky, inverted
 from lmnet.network.arrays import Array
 
 # Before any evidence: a difference moves the output by this share of its spread, and a gate has this steepness.
@@ -16,9 +14,8 @@ _EFFECT = 0.3
 _STEEPNESS = 3.0
 # The change to the linear model is nearly free. Its prior only settles the choice of state coordinates.
 _LOOSE = 1e-3
+_FIXED = 1e12
 STATE_PRECISION = 0.1
-# Errors below this share of an output's spread count as this.
-NOISE_FLOOR = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +27,13 @@ class Prior:
     regressors: Array
     gates: Array
     schedule: Array
+    fixed: int = 0  # So many of the last regressors act alike in all regimes.
 
     @classmethod
     def initial(cls, tree: Tree, course: Course, curvature: Array) -> Prior:
         """For a tree with one regime, from how strongly each network output acts on the simulation."""
         sensitivities = curvature.diagonal()[: tree.size].reshape(len(tree.linear), -1)
-        outputs = np.median(sensitivities, axis=1) / (course.seen.sum(axis=0) @ course.weights**2) / _EFFECT**2
+        outputs = np.median(sensitivities, axis=1) / (course.seen.sum(axis=0) @ course.noise.weights**2) / _EFFECT**2
         outputs = np.clip(outputs, 1.0, 1e14)
         return cls(_LOOSE * outputs, outputs, np.ones(len(tree.regress)), np.zeros(0), np.ones(len(tree.schedule)))
 
@@ -58,6 +56,7 @@ class Prior:
     def precisions(self, total: int) -> Array:
         """For the tree's parameters, and initial states up to the total."""
         differences = np.repeat(np.outer(self.outputs, self.regressors)[:, None], len(self.gates) + 1, axis=1)
+        differences[:, :, len(self.regressors) - self.fixed :] = _FIXED * self.outputs[:, None, None]
         differences[:, 0] = self.root[:, None]
         own = np.concatenate([differences.ravel(), np.outer(self.gates, self.schedule).ravel()])
         return np.concatenate([own, np.full(total - len(own), STATE_PRECISION)])
@@ -67,7 +66,7 @@ class Prior:
         factor = cholesky(curvature, precisions + 1e-12 * curvature.diagonal())
         if factor is None or not len(self.gates):
             return self
-        variances = (dtrtri(factor, overwrite_c=True)[0] ** 2).sum(axis=1)
+        variances = (inverted(factor) ** 2).sum(axis=1)
         determined, gates_determined = tree.unpacked(np.clip(1 - precisions * variances, 0, 1))
         cost, gates_cost = tree.unpacked(precisions[: tree.size] * tree.parameters() ** 2)
         by_output, by_regressor = _rescaling(determined[:, 1:].sum(axis=1), cost[:, 1:].sum(axis=1))
@@ -78,6 +77,7 @@ class Prior:
             np.clip(self.regressors * by_regressor, 1e-6, 1e6),
             np.clip(self.gates * by_gate, 1e-8, 1e2),
             np.clip(self.schedule * by_schedule, 1e-3, 1e6),
+            self.fixed,
         )
 
 
@@ -85,9 +85,3 @@ def _rescaling(determined: Array, cost: Array) -> tuple[Array, Array]:
     """Factors for the precisions of rows and columns. Half a parameter of inertia keeps small groups from jumping."""
     rows = np.clip((determined.sum(axis=1) + 0.5) / (cost.sum(axis=1) + 0.5), 0.1, 4)
     return rows, np.clip((determined.sum(axis=0) + 0.5) / (rows @ cost + 0.5), 0.1, 4)
-
-
-def noise_weights(course: Course) -> Array:
-    """One over each output's noise. Simulation errors are correlated in time, which leaves fewer independent rows."""
-    duration = correlation_time(course.residuals() * course.seen)
-    return 1 / (np.maximum(course.errors(course.seen), NOISE_FLOOR) * np.sqrt(duration))

@@ -104,7 +104,7 @@ def search(series: Series, plans: Sequence[Plan], settings: Settings, budget: fl
         except UnsuitableError as error:
             return str(error)
         contender = Contender(plans[index], lineage, random, effort, settings)
-        contender.grow(0.5 * budget / len(plans), 2, 2, 18, _SCOUTING_ROWS)
+        contender.grow(math.inf, 1, 2, 18, _SCOUTING_ROWS)
         contender.seconds = time.monotonic() - began
         return contender
 
@@ -117,6 +117,10 @@ def search(series: Series, plans: Sequence[Plan], settings: Settings, budget: fl
 
         for contender, done in zip(field, settings.spread(timed, field, settings.threads), strict=True):
             vars(contender).update(vars(done), plan=contender.plan, settings=settings)
+
+    def second(contender: Contender) -> None:
+        if contender.effort.spent < 0.35 * budget / len(plans):
+            contender.grow(math.inf, 1, 2, 18, _SCOUTING_ROWS)
 
     def middle(contender: Contender) -> None:
         contender.grow(0.05 * budget, 3, 2, 24, _MIDDLE_ROWS)
@@ -135,6 +139,7 @@ def search(series: Series, plans: Sequence[Plan], settings: Settings, budget: fl
     everyone = [outcome for outcome in outcomes if isinstance(outcome, Contender)]
     if not everyone:
         raise UnsuitableError(str(outcomes[0]))
+    each(_leaders(everyone, len(everyone), 5.0), second)
     each(_leaders(everyone, 4, 3.0), middle)
     finalists = _leaders(everyone, 2, 1.2)
     places = len(finalists)

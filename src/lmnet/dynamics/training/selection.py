@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -24,10 +25,15 @@ from lmnet.network.arrays import Array
 # With fewer rows than this, one held-out fifth says too little, and every fold takes its turn.
 _FEW_ROWS = 2500
 _MOST_MEMBERS = 10
-_TRIED = 5
+_TRIED, _STAND_INS = 5, 3
 _CARRIED = (5, 2)
 # A member may stray this many times as far as the typical one.
 _STRAY = 1.8
+# A model whose score is within this factor of the best may stand in for it.
+_NEAR = 1.15
+# A committee's price, over its cheapest member's. With several folds a row is held out by two members of ten, so its
+# error shows little of what averaging gains.
+_COMMITTEE, _FOLDED_COMMITTEE = 1.02, 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +41,7 @@ class Found:
     model: DynamicModel  # Of the standardised signals.
     held_out: Array  # Like the series' outputs: free runs over rows that training did not see, and NaN elsewhere.
     seconds: float
+    price: float = 1.0  # A factor on its error, when it is compared with the others.
 
     def error(self, series: Series) -> float:
         return overall(np.nan_to_num(root_mean_square(self.held_out - series.y), nan=1.0))
@@ -66,13 +73,18 @@ class Selection:
         ranked = sorted(winners, key=lambda entry: entry[0].whole_error * entry[0].price ** 2)
         if len(ranked) > 1 and not linear:
             ranked.sort(key=lambda entry: self._stray(*entry))
+        elif not linear:
+            ranked = [entry for entry in fields[0][:_STAND_INS] if entry[0].score < _NEAR * ranked[0][0].score]
+            ranked = list(islice((entry for entry in ranked if not self._is_outvoted(*entry)), 1))
         smaller = sorted(fields[0], key=lambda entry: (entry[0].fit.tree.n_local_models, entry[0].score))
         for stage, contender in [*ranked, *fields[0][:_TRIED], *smaller[:_TRIED]]:
             if survivor := self._survivor(stage, contender):
                 stages = [one for one, _ in winners] if (stage, contender) in winners else [stage]
                 spent = sum(one.seconds for field in self.folds for one in field if one.plan.family == family)
                 model = finished(*survivor, self.series)
-                return Found(model, self._held_out(stages), spent + time.monotonic() - began)
+                outvoted = not linear and len(self.folds) == 1 and self._is_outvoted(stage, contender)
+                price = stage.price * (_NEAR if outvoted else 1.0)
+                return Found(model, self._held_out(stages), spent + time.monotonic() - began, price)
         raise UnsuitableError("Each of its models ran away under steps or noise over the inputs' range.")
 
     def committee(self) -> Found | None:
@@ -88,7 +100,8 @@ class Selection:
         error = overall(np.nan_to_num(root_mean_square(held_out - self.series.y), nan=1.0))
         if (model := secured(draft, self.series, error, self.settings.stable)) is None:
             return None
-        return Found(finished(model, draft, self.series), held_out, time.monotonic() - began)
+        price = min(stage.price for stage, _, _ in members) * (_FOLDED_COMMITTEE if len(self.folds) > 1 else _COMMITTEE)
+        return Found(finished(model, draft, self.series), held_out, time.monotonic() - began, price)
 
     @cached_property
     def _leading(self) -> list[tuple[Scored, DynamicModel, Draft]]:
@@ -117,6 +130,12 @@ class Selection:
         if survivor is None or runs is None:
             return math.inf
         return float(strays([trial_outputs(survivor[0], self.series)], runs)[0])
+
+    def _is_outvoted(self, stage: Scored, contender: Contender) -> bool:
+        """Whether, on new inputs, it strays from the leading models by far more than they do and than it errs."""
+        if (runs := self._trial_runs) is None:
+            return False
+        return self._stray(stage, contender) > max(_STRAY * np.median(strays(runs, runs)), overall(stage.held_out))
 
     def _ranked(self, field: list[Contender], family: str | None, linear: bool) -> list[tuple[Scored, Contender]]:
         entries = [

@@ -60,11 +60,6 @@ class Series:
     def count(self) -> int:
         return int(np.diff(self.pieces).sum())
 
-    @cached_property
-    def mirrored(self) -> Series:
-        """Backwards in time: other inputs, with the same amplitudes and spectrum."""
-        return replace(self, values=self.values[::-1], held_out=self.held_out[::-1])
-
     def holding_out(self, fold: int = 0) -> Series:
         """With a fifth of the rows held out, in stretches spread over the records. Folds 0 to 4 take turns."""
         rows = np.concatenate([np.arange(first, stop) for first, stop in self.pieces])

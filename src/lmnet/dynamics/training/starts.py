@@ -19,7 +19,8 @@ from lmnet.network.arrays import Indices
 NARX, STATE_SPACE = "narx", "state_space"
 # Outputs whose steps are this small beside their spread may be integrators'.
 _SMOOTH = 0.2
-_ABOUT_AS_WELL = 1.5
+# A slow pole can mimic friction. If it is unstable, or the integrator's error is small, it must do far better.
+_ABOUT_AS_WELL, _FAR_WORSE, _SMALL_ERROR = 1.5, 4.0, 0.15
 _JUMP = 0.15  # As a share of the input's range.
 # If a record lasts so many time constants of the free model, the integrator must do better than it.
 _SETTLINGS = 5
@@ -52,7 +53,15 @@ def narx_plans(series: Series, hints: Hints) -> list[Plan]:
     counts = (2, 3, 4) if hints.integrators else (2, 1, 4) if series.n_inputs else (2, 3, 4, 6)
     lags = [count for count in counts if count * series.n_outputs <= 6] or [min(counts)]
     taps = [narx_taps(series, count, one) for count in lags for one in hints.delays]
-    return [Plan(NARX, partial(arx, taps=one, integrators=hints.integrators)) for one in taps]
+    plans = [Plan(NARX, partial(arx, taps=one, integrators=hints.integrators)) for one in taps]
+    if hints.integrators:
+        plans += [Plan(NARX, partial(_like_friction, start=plan.start)) for plan in plans[: 2 * len(hints.delays)]]
+    return plans
+
+
+def _like_friction(series: Series, start: Callable[[Series], Start]) -> Start:
+    """Regimes follow the integrators' speeds alone, and the inputs act alike in all of them."""
+    return start(series)._replace(varying=series.n_outputs)
 
 
 def state_space_plans(series: Series, hints: Hints, order: int | None = None) -> list[Plan]:
@@ -118,8 +127,10 @@ def hints_for(series: Series, delays: Sequence[Indices], stable: bool) -> Hints:
     integrating, free = best(suspects), best(())
     if integrating is None or free is None:
         return Hints(delays, suspects if integrating else ())
-    settles = free.fit.tree.radius(series.n_inputs) < 1 - _SETTLINGS / np.diff(series.pieces).max()
-    allowed = free.whole_error * (1.0 if settles else _ABOUT_AS_WELL)
+    settlings = (1 - free.fit.tree.radius(series.n_inputs)) * np.diff(series.pieces).max()
+    allowed = free.whole_error * (1.0 if settlings > _SETTLINGS else _ABOUT_AS_WELL if settlings > 0 else _FAR_WORSE)
+    if settlings < 2 * _SETTLINGS:
+        allowed = max(allowed, min(_FAR_WORSE * free.whole_error, _SMALL_ERROR))
     return Hints(delays, suspects if integrating.whole_error < allowed else ())
 
 

@@ -73,6 +73,14 @@ class Tree:
         local = self.shares.T @ differences @ self.regress + self.linear[:, None]
         return np.concatenate([gates @ self.schedule, local.reshape(-1, local.shape[2])])
 
+    def validities(self, arguments: Array) -> tuple[Array, Array]:
+        """The gates' values and the validities, from the gates' arguments. Each has a column for each step."""
+        gates = 0.5 + 0.5 * np.tanh(0.5 * arguments)
+        validity = np.ones((len(gates) + 1, arguments.shape[1]))
+        for k, old in enumerate(self.splits.tolist()):
+            validity[old] -= np.multiply(validity[old], gates[k], out=validity[k + 1])
+        return gates, validity
+
     def radius(self, n_inputs: int) -> float:
         """The slowest pole of the first local model."""
         return pole_radius(self.taps, self.plain(self.parameters())[1][0, :, 1:], n_inputs)
@@ -103,9 +111,11 @@ class SimulationError:
         self.spent = 0.0  # Estimated seconds.
         self._sides = np.vstack([tree.shares[1:] > 0, tree.shares[1:] != 0]).astype(float)
         self._slope = np.zeros((1 + len(tree.taps), len(tree.gates) + len(tree.linear) * tree.n_local_models))
-        self.slope_seconds = 5e-5 + 1e-9 * course.track.steps * (50 + 15 * len(tree.gates) + 0.7 * self._slope.size)
-        each_row = 100 + tree.size * (0.4 + 0.1 * len(course.feedback) * course.width)
-        self.curvature_seconds = 1e-9 * (3e5 + len(course.rows) * each_row + 0.3 * course.n_outputs * tree.size**3)
+        self.slope_seconds = 7e-5 + 1e-9 * course.track.steps * (35 + 15 * len(tree.gates) + 0.9 * self._slope.size)
+        each_row = 150 + tree.size * (3.0 + 0.05 * len(course.feedback) * course.width)
+        each_segment = 5e4 + 3 * tree.size**2
+        nanoseconds = len(course.rows) * each_row + len(course.segments) * each_segment + 0.3 * tree.size**3
+        self.curvature_seconds = 1e-9 * (5e5 + nanoseconds)
 
     def run(self, parameters: Array) -> bool:
         """Fills the course's tape, and returns whether the run stayed bounded."""
@@ -117,7 +127,7 @@ class SimulationError:
         tree, course = self.tree, self.course
         self.spent += self.slope_seconds * (1 if len(slope) else 0.35)
         starts = parameters[tree.size :] if course.given_starts is None else course.given_starts
-        return course.track.run(tree.matrix(parameters), tree.splits, starts, course.weights, slope)
+        return course.track.run(tree.matrix(parameters), tree.splits, starts, course.noise.table, slope)
 
     def _keep(self, parameters: Array) -> None:
         """Makes the last sweep the one that the tape and the derivatives describe."""
@@ -129,7 +139,7 @@ class SimulationError:
         rows = np.flatnonzero(self.course.running)
         rows = rows[:: -(-len(rows) // most)]
         v = self.course.taps_at(rows)
-        return rows, v, self._validities(v)[1]
+        return rows, v, self.tree.validities(self._gates @ v)[1]
 
     def loss(self, parameters: Array) -> float:
         if self.pole_limit < math.inf and self.pole_radius(parameters) > self.pole_limit:
@@ -164,17 +174,10 @@ class SimulationError:
         self.spent += self.curvature_seconds
         return Linearised(self.course.curvature(self._derivatives, self.tree.size), gradient, loss)
 
-    def _validities(self, v: Array) -> tuple[Array, Array]:
-        """The gates' values, and the validities."""
-        gates = 0.5 + 0.5 * np.tanh(0.5 * self._gates @ v)
-        validity = np.ones((len(gates) + 1, v.shape[1]))
-        for k, old in enumerate(self.tree.splits.tolist()):
-            validity[old] -= np.multiply(validity[old], gates[k], out=validity[k + 1])
-        return gates, validity
-
     def _derivatives(self, rows: Indices) -> Derivatives:
         tree, fed, v = self.tree, 1 + self.course.fed_taps, self.course.taps_at(rows)
-        (regimes, width, size), steps, (gates, validity) = self._local.shape, len(rows), self._validities(v)
+        (regimes, width, size), steps = self._local.shape, len(rows)
+        gates, validity = tree.validities(self._gates @ v)
         blended = (self._local.reshape(-1, size) @ v).reshape(regimes, width, steps)
         blended *= validity[:, None]
         new_side, both_sides = (self._sides @ blended.reshape(regimes, -1)).reshape(2, regimes - 1, width, steps)

@@ -1,6 +1,6 @@
-"""A Numba type that holds one value for each of 32 data rows, and computes like a float.
+"""Numba types that hold one value for each of several data rows, and compute like a float.
 
-It is an LLVM vector, which becomes the widest registers that the processor has. So sums stay in registers, a formula
+Each is an LLVM vector, which becomes the widest registers that the processor has. So sums stay in registers, a formula
 is written once for a block and for a single row, and compiling is quick since no loop has to be vectorised.
 """
 
@@ -14,32 +14,40 @@ from numba.core.typeconv import Conversion
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
 
 WIDTH = 32
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+# For free runs side by side, of which there are few, and whose sums must stay in the first cache.
+NARROW = 8
 
 
 class _Lanes(types.Type):
+    def __init__(self, count: int) -> None:
+        super().__init__(f"lmnet_lanes_{count}")
+        self.count = count
+
     def can_convert_from(self, context: Any, other: Any) -> Any:
         return Conversion.safe if other == types.float64 else None
 
 
-_LANES = _Lanes("lmnet_lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+def _vector(kind: Any, entry: Any = None) -> Any:
+    return ir.VectorType(entry or ir.DoubleType(), kind.count)
+
+
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector(kind)))
 
 
 @lower_cast(types.Float, _Lanes)
 def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
-    first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+    first = builder.insert_element(_vector(target)(ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _vector(target, ir.IntType(32))(None))
 
 
 def _common(*kinds: Any) -> Any:
     """The signature of an operation on lanes or, if no argument has any, on floats."""
-    kind = _LANES if _LANES in kinds else types.float64
+    kind = next((one for one in kinds if isinstance(one, _Lanes)), types.float64)
     return kind(*[kind] * len(kinds))
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
-    type_callable(operation)(lambda context: lambda a, b: _common(a, b) if _LANES in (a, b) else None)
+    type_callable(operation)(lambda context: lambda a, b: _common(a, b) if _Lanes in (type(a), type(b)) else None)
     lower_builtin(operation, _Lanes, _Lanes)(lambda context, builder, _, both: getattr(builder, instruction)(*both))
 
 
@@ -63,7 +71,8 @@ def add_to_exponent(context: Any, value: Any, count: Any) -> Any:
     """`value · 2ⁿ`, where n is what the lowest bits of the float `count` hold."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        whole = ir.VectorType(ir.IntType(64), WIDTH) if signature.return_type == _LANES else ir.IntType(64)
+        kind = signature.return_type
+        whole = _vector(kind, ir.IntType(64)) if isinstance(kind, _Lanes) else ir.IntType(64)
         bits, low = (builder.bitcast(value, whole) for value in values)
         return builder.bitcast(builder.add(bits, builder.shl(low, whole(52))), values[0].type)
 
@@ -83,13 +92,21 @@ def pointer(context: Any, array: Any, start: Any) -> Any:
 @intrinsic
 def lanes_in(context: Any, array: Any, row: Any) -> Any:
     """An array's memory as rows of lanes, from `row` on. Up to one row's worth is lost to alignment."""
+    return _rows_of(_Lanes(WIDTH), array)
 
+
+@intrinsic
+def narrow_lanes_in(context: Any, array: Any, row: Any) -> Any:
+    return _rows_of(_Lanes(NARROW), array)
+
+
+def _rows_of(kind: _Lanes, array: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         start = builder.ptrtoint(context.make_array(array)(context, builder, values[0]).data, ir.IntType(64))
-        aligned = builder.and_(builder.add(start, start.type(8 * WIDTH - 1)), start.type(-8 * WIDTH))
-        return builder.gep(builder.inttoptr(aligned, _VECTOR.as_pointer()), [values[1]])
+        aligned = builder.and_(builder.add(start, start.type(8 * kind.count - 1)), start.type(-8 * kind.count))
+        return builder.gep(builder.inttoptr(aligned, _vector(kind).as_pointer()), [values[1]])
 
-    return types.CPointer(_LANES)(array, types.int64), build
+    return types.CPointer(kind)(array, types.int64), build
 
 
 @intrinsic
@@ -105,7 +122,7 @@ def cells(context: Any, work: Any, row: Any) -> Any:
 @intrinsic
 def width(context: Any, work: Any) -> Any:
     """How many data rows an entry of `work` holds."""
-    return types.int64(work), lambda *_: ir.IntType(64)(WIDTH if work.dtype == _LANES else 1)
+    return types.int64(work), lambda *_: ir.IntType(64)(work.dtype.count if isinstance(work.dtype, _Lanes) else 1)
 
 
 @intrinsic
@@ -113,7 +130,7 @@ def total(context: Any, values: Any) -> Any:
     """The sum over the lanes, by halves, so that its order is the same on every processor."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (vector,), count = arguments, WIDTH
+        (vector,), count = arguments, signature.args[0].count
         while count > 1:
             count //= 2
             masks = (ir.VectorType(ir.IntType(32), count)(list(range(at, at + count))) for at in (0, count))

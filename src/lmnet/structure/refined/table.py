@@ -45,11 +45,11 @@ class Sheet:
         return self._curves[feature][functions]
 
 
-def aligned(lines: int) -> Array:
+def aligned(lines: int, width: int = WIDTH) -> Array:
     """Room for this many lines, at an address that `lanes.lanes_in` leaves as it is."""
-    memory = np.empty((lines + 1) * WIDTH)
-    start = -memory.__array_interface__["data"][0] % (8 * WIDTH) // 8
-    return memory[start : start + lines * WIDTH]
+    memory = np.empty((lines + 1) * width)
+    start = -memory.__array_interface__["data"][0] % (8 * width) // 8
+    return memory[start : start + lines * width]
 
 
 def lay_out(tree: Tree, sheet: Sheet, weights: Array, order: Indices) -> tuple[Plan, Array]:
