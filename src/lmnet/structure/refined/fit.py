@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.linalg import cho_solve
 
 from lmnet.estimation.evidence import Posterior
+from lmnet.estimation.factors import cholesky
 from lmnet.estimation.levenberg import Linearised, minimise
 from lmnet.network.arrays import Array, Indices
 from lmnet.structure.refined import outliers
@@ -39,11 +41,16 @@ class Weighed:
 
     tree: Tree
     posterior: Posterior
-    penalty: Array  # The noise variance over each parameter's.
+    variances: Array
+    noise: float
     loss: float
     rows: int
     evidence: float
     discounted: Indices
+
+    @property
+    def penalty(self) -> Array:
+        return self.noise / self.variances
 
     @property
     def effective_parameters(self) -> float:
@@ -77,7 +84,7 @@ class Fit:
         other.tree, other.prior = self.tree.with_values(self.tree.values), copy.deepcopy(self.prior)
         other.prior.bind(other.tree)
         other._outliers = copy.copy(self._outliers)
-        del other.misfit
+        vars(other).pop("misfit", None)
         return other
 
     def refine(self, rounds: int) -> None:
@@ -89,6 +96,22 @@ class Fit:
             rounds = 2
         if self.guard:
             self.guard.lift(self.tree)
+
+    def soften(self, factor: float) -> None:
+        """Flattens the gates, and fits the local models to them.
+
+        A smooth function is met best by flat gates and large steps, along a valley that is too bent for descent.
+        """
+        tree = self.tree
+        values, linear = tree.values, ~tree.in_gate & (tree.parameters["form"] >= tree.root)
+        values[tree.in_gate] *= factor
+        self.prior.soften(factor)
+        curvature, gradient, _ = self._objective(tree).linearise(values)
+        penalty = (self._noise / self.prior.variances)[linear]
+        upper = cholesky(curvature[np.ix_(linear, linear)], penalty + 1e-12 * curvature.diagonal()[linear])
+        if upper is not None:
+            values[linear] += cho_solve((upper, False), gradient[linear] - penalty * values[linear])
+        tree.parameters["value"] = values
 
     def weigh(self, groups: list[Any]) -> tuple[Weighed, Offers]:
         """The evidence for the tree, and what these further parameters would add to it."""
@@ -108,7 +131,7 @@ class Fit:
         cross, rest = curvature[own:, :own] @ posterior.root / noise, curvature[own:, own:]
         left = gradient[own:] / noise - cross @ ((gradient[:own] / noise - values / variances) @ posterior.root)
         offers = Offers(groups, (rest + np.tril(rest, -1).T) / noise - cross @ cross.T, left)
-        return Weighed(tree.with_values(values), posterior, noise / variances, loss, rows, evidence, discounted), offers
+        return Weighed(tree.with_values(values), posterior, variances, noise, loss, rows, evidence, discounted), offers
 
     def _descend(self, rounds: int) -> bool:
         """True if the discounted rows or the offsets have changed so much that it has to be done again."""
@@ -148,9 +171,8 @@ class Fit:
 
     def _review(self, residuals: Array, features: Array) -> None:
         given = self.space.sample.weights
-        if self._outliers.review(residuals, np.sqrt(given), self._freedom):
-            self._weights = given.copy()
-            self._weights[self._outliers.rows] = 0
+        self._outliers.review(residuals, np.sqrt(given), self._freedom)
+        self._weights = given * self._outliers.trust
         self.misfit = Misfit(features, self._sheet.y, residuals, self._weights, self._noise)
 
     def _objective(self, tree: Tree) -> Objective:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -19,13 +20,13 @@ from lmnet.structure.refined.offers import Bar, offered
 from lmnet.structure.refined.polish import polished
 from lmnet.structure.refined.reshape import extend, prune
 from lmnet.structure.refined.sample import sample_of
+from lmnet.structure.refined.settling import settled
 from lmnet.structure.refined.space import Space
 from lmnet.structure.spread import SPREAD_ROWS
 from lmnet.structure.task import Task
 
 _ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 2, 15, 3, 40
-# A small tree gains from being refined to the end. A large one would fit the noise.
-_SMALL, _LAST_ROUNDS, _MEMBER_LAST_ROUNDS = 10, 8, 18
+_LAST_ROUNDS, _MEMBER_LAST_ROUNDS = 8, 18
 _USUAL_MOST_MODELS, _MOST_PARAMETERS = 50, 4000
 # The criterion's share of evidence. The rest is generalised cross-validation, which asks less of a new part.
 _EVIDENCE, _MEMBER_EVIDENCE = 0.9, 0.7
@@ -68,9 +69,8 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
 
     growth = grow(stages(), task, patience=_PATIENCE - member, criterion_name="evidence")
     chosen, fit = kept[growth.chosen]
-    if chosen.tree.n_leaves <= _SMALL and time.monotonic() < task.deadline:
-        fit.refine(_MEMBER_LAST_ROUNDS if member else _LAST_ROUNDS)
-        chosen = fit.weigh([])[0]
+    if time.monotonic() < task.deadline:
+        chosen = settled(fit, chosen, _MEMBER_LAST_ROUNDS if member else _LAST_ROUNDS, partial(_criterion, share=share))
         growth = _with_chosen(growth, _stage(chosen, space, share), task)
     return _finished(growth, chosen, task, space, fit.guard, distinct, with_spread=not member)
 
@@ -108,11 +108,14 @@ def refine_given(task: Task, local: str, splits: Indices, arguments: Callable[[A
     return _finished(growth, weighed, task, space, None, distinct, with_spread=True)
 
 
-def _stage(weighed: Weighed, space: Space, share: float) -> Stage:
+def _criterion(weighed: Weighed, share: float) -> float:
     criterion = share * weighed.evidence + (1 - share) * weighed.cross_validation
-    criterion += _PRICE_OF_LEAF * weighed.rows * math.log(weighed.tree.n_leaves)
+    return criterion + _PRICE_OF_LEAF * weighed.rows * math.log(weighed.tree.n_leaves)
+
+
+def _stage(weighed: Weighed, space: Space, share: float) -> Stage:
     error = math.sqrt(weighed.loss / weighed.rows)
-    return Stage(space.member(weighed.tree), weighed.effective_parameters, error, criterion)
+    return Stage(space.member(weighed.tree), weighed.effective_parameters, error, _criterion(weighed, share))
 
 
 def _finished(

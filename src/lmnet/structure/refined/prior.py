@@ -66,6 +66,12 @@ class Prior:
         self.kinds *= top
         self.variances = self._product()
 
+    def soften(self, factor: float) -> None:
+        """For gates that are flatter by this factor. Steps grow with its square, to keep the function's bend."""
+        self.kinds[GATE] *= factor**2
+        self.kinds[STEP] /= factor**4
+        self.variances = self._product()
+
     def cost(self) -> float:
         """How unlikely the factors of single splits and parameters are, as a log."""
         total = 0.0
