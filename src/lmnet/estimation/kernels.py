@@ -6,7 +6,7 @@ Its Gram matrix therefore holds the summed weight at [0, 0] and the right-hand s
 
 import numpy as np
 
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels.compile import kernel, reduction
 
 # A term that adds less than this share of the summed weight to the terms before it repeats them, and is left out.
@@ -124,3 +124,18 @@ def solve_grams(grams: Array, ridge: float, roots: Array) -> None:
             if row < size:
                 roots[model, row, row] = 1.0
             substitute(factor, roots[model, row] if row < size else factor[size], row == size)
+
+
+@kernel
+def multiply_out(features: Array, factors: Indices, design: Array) -> None:
+    """Fills all rows of the design but the last. `factors` holds each term's count of features, then those."""
+    at = 0
+    for term in range(len(design) - 1):
+        row = design[term]
+        for r in range(len(row)):
+            row[r] = 1.0
+        for k in range(factors[at]):
+            feature = features[factors[at + 1 + k]]
+            for r in range(len(row)):
+                row[r] *= feature[r]
+        at += 1 + factors[at]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from lmnet.estimation.criteria import aicc, first_lowest
-from lmnet.estimation.kernels import REDUNDANT, local_grams, solve_grams
+from lmnet.estimation.kernels import REDUNDANT, local_grams, multiply_out, solve_grams
 from lmnet.estimation.rows import Block
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 from lmnet.network.terms import Terms
 
 
@@ -31,15 +32,15 @@ def chunks(block: Block, rows: int = 2048) -> Iterator[Block]:
 def design_of(features: Array, y: Array, terms: Terms) -> Array:
     """A row for each term, then one for the target."""
     design = np.empty((len(terms) + 1, len(y)))
-    known: dict[tuple[int, ...], Array] = {}
-    for term, row in zip(terms, design, strict=False):
-        if term[:-1] in known:
-            np.multiply(known[term[:-1]], features[term[-1]], out=row)
-        else:
-            features[list(term)].prod(axis=0, out=row)
-        known[term] = row
+    multiply_out(np.require(features, float, ["C", "W"]), _factors(terms), design)
     design[-1] = y
     return design
+
+
+@lru_cache(64)
+def _factors(terms: Terms) -> Indices:
+    """For each term, the number of its features and then their positions."""
+    return np.array([entry for term in terms for entry in (len(term), *term)], np.int64)
 
 
 def grams_of(design: Array, weights: Array, validity: Array) -> Array:

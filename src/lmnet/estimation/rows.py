@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from lmnet.network.arrays import Array
 from lmnet.network.threads import map_in_threads
 
 BLOCK_ROWS = 16384
+_RUN = 4  # A power of two. See `add_pairwise`.
 Sums = tuple[Any, ...]
 
 
@@ -57,7 +59,13 @@ class Rows:
         """Adds up, entry by entry, the tuples that `function(block, *arguments)` returns. Lists are joined."""
         if len(self.blocks) == 1:
             return function(self.blocks[0], *arguments)
-        return add_pairwise(map_in_threads(lambda block: function(block, *arguments), self.blocks, self.threads))
+
+        def summed(blocks: Sequence[Block]) -> Sums:
+            return add_pairwise(function(block, *arguments) for block in blocks)
+
+        # Each hand-over between threads costs, so many blocks go in runs.
+        run = _RUN if len(self.blocks) >= 8 * _RUN * self.threads else 1
+        return add_pairwise(map_in_threads(summed, batched(self.blocks, run, strict=False), self.threads))
 
     def map(self, function: Callable[..., Block], *arguments: Any) -> Rows:
         """The rows whose blocks are `function(block, *arguments)`."""

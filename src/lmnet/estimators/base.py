@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -73,7 +74,8 @@ class BaseRegressor(Displayed, Trusted, Updating, MultiOutputMixin, RegressorMix
         and whatever is held out is then whole groups.
         """
         deadline = deadline_of(self.time_limit)
-        data = (data_on_dask if is_dask(X) else Data.of)(X, y, sample_weight, groups)
+        checked = data_on_dask if is_dask(X) else partial(Data.of, threads=thread_count(self.n_jobs))
+        data = checked(X, y, sample_weight, groups)
         if validation is not None and not (isinstance(validation, tuple | list) and len(validation) == 2):
             raise DataError("validation must be a pair (X, y).")
         return self._fit(data, None if validation is None else data.like(*validation), deadline)

@@ -56,7 +56,7 @@ def plain_numbers(data: Any, variables: Sequence[Variable]) -> Array | None:
     return data if type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind in "biuf" else None
 
 
-def learn_coding(data: Any, stem: str, *, categories: bool = True) -> Coded:
+def learn_coding(data: Any, stem: str, *, categories: bool = True, threads: int = 1) -> Coded:
     """Training data, and what its columns are. Those without names are called `stem` and their position."""
     table = as_columns(data)
     if 0 in table.shape:
@@ -70,7 +70,7 @@ def learn_coding(data: Any, stem: str, *, categories: bool = True) -> Coded:
     if categories and isinstance(table, pd.DataFrame):
         levels = [_levels(column, name) for (_, column), name in zip(table.items(), names, strict=True)]
     values = np.require(_values(table, names, levels), requirements=["C", "W"])
-    low, high = ranges(Rows.unscaled(values, values[:, :0], np.ones(len(values))))
+    low, high = ranges(Rows.unscaled(values, values[:, :0], np.ones(len(values)), threads))
     some = np.sort(values[:: -(-len(values) // _TYPICAL_ROWS)], axis=0)
     units = attributes.get("units", {})
     variables = []

@@ -30,10 +30,10 @@ class Data:
     whole: Rows | None = None  # All rows, unscaled, if they are on Dask. The arrays above are then a sample of them.
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Data:
-        inputs = learn_coding(X, "x")
+    def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, threads: int = 1) -> Data:
+        inputs = learn_coding(X, "x", threads=threads)
         targets, output_columns = target_table(y, "y")
-        outputs = learn_coding(targets, "y", categories=False)
+        outputs = learn_coding(targets, "y", categories=False, threads=threads)
         count = len(inputs.values)
         _require_length(outputs.values, count, "y")
         weights = np.ones(count) if sample_weight is None else _weights(sample_weight, count)

@@ -23,6 +23,7 @@ from lmnet.structure.task import Task
 SEARCH_ROWS = 32768
 # The automatic ridge, per unit of the error variance. It only holds slopes that a regime's rows leave open.
 RIDGE = 1e-2
+_PART_VALUES = 2**18
 
 
 @dataclass(frozen=True)
@@ -201,7 +202,8 @@ def _grams(
 ) -> tuple[Array, ...]:
     """The regimes' `grams_of`, then a like pair for each group that is fitted jointly."""
     totals: list = [0.0] * (1 + len(joint))
-    for part in chunks(block):
+    # Long parts leave threads the most time outside Python.
+    for part in chunks(block, max(2048, _PART_VALUES // (len(terms) * (1 + sum(map(len, joint)))))):
         design, validity = design_of(part.features, part.y, terms), _validity(part, network)
         totals[0] += grams_of(design, part.weights, validity[regimes])
         for index, group in enumerate(joint, 1):

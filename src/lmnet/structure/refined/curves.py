@@ -8,6 +8,7 @@ from scipy.interpolate import BSpline
 from scipy.linalg import eigh
 
 from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.compile import kernel
 
 _ROWS_PER_KNOT, _MOST_KNOTS = 32, 32
 # Only this many of the smoothest functions carry their slope on beyond the data. The others level off.
@@ -65,13 +66,8 @@ class Curves:
 
     def at(self, feature: Array, functions: Indices) -> Array:
         """(functions, rows)"""
-        inside = feature.clip(self.knots[0], self.knots[-1])
-        spline = _spline(self.knots, self.coefficients[:, functions])
-        values = spline(inside).T
-        outside = np.flatnonzero(inside != feature)
-        if len(outside):
-            slopes = spline(inside[outside], 1) * (functions < _EXTRAPOLATING)
-            values[:, outside] += slopes.T * (feature - inside)[outside]
+        values = np.empty((len(functions), len(feature)))
+        _evaluate(self.knots, np.ascontiguousarray(self.pieces[functions]), np.ascontiguousarray(feature), values)
         return values
 
     @cached_property
@@ -81,6 +77,18 @@ class Curves:
         pieces = np.stack([spline(origins, order).T / scale for order, scale in enumerate((1, 1, 2, 6))], axis=2)
         pieces[:, [0, -1], 2:] = pieces[_EXTRAPOLATING:, [0, -1], 1] = 0
         return pieces
+
+
+@kernel
+def _evaluate(knots: Array, pieces: Array, feature: Array, out: Array) -> None:
+    for r in range(len(feature)):
+        piece = 0
+        for knot in range(len(knots)):
+            piece += knots[knot] <= feature[r]
+        step = feature[r] - knots[max(piece - 1, 0)]
+        for f in range(len(out)):
+            cubic = pieces[f, piece]
+            out[f, r] = cubic[0] + step * (cubic[1] + step * (cubic[2] + step * cubic[3]))
 
 
 def _one_per_level(knots: Array) -> Array:

@@ -26,6 +26,7 @@ from lmnet.structure.refined.tree import Tree
 
 _QUASI_NEWTON_STEPS = 10
 _TOLERANCE = 1e-3
+_CURVES_AHEAD = 15
 # A loss that still falls to this share in a round is not noise, and earns further rounds.
 _FALLING, _FURTHER_ROUNDS = 0.85, 4
 # With few rows to spare it may be noise all the same, unless there is next to none.
@@ -71,7 +72,7 @@ class Fit:
         self.order: Indices | None = None
         # Until then there are no offsets, since they would take what splits are about to explain.
         self.has_stalled = False
-        self._sheet, self._threads, self._deadline = Sheet(space.sample, space), threads, deadline
+        self._sheet, self._threads, self._deadline = Sheet(space.sample, space, _CURVES_AHEAD), threads, deadline
         y, features = space.sample.y, self._sheet.features
         self._outliers, self._noise, self._weights = outliers.Outliers(features, y), 0.1, space.sample.weights
         self._freedom = 1.0

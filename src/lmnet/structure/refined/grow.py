@@ -12,6 +12,7 @@ import numpy as np
 
 from lmnet.network import Growth, Stage
 from lmnet.network.arrays import Array, Indices
+from lmnet.network.threads import map_in_threads
 from lmnet.structure.growth import error_on, grow
 from lmnet.structure.refined.adopt import adopted
 from lmnet.structure.refined.fit import Fit, Weighed
@@ -54,13 +55,14 @@ _HEAT, _LEAD = 6, 0.15
 def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float], member: bool = False) -> Growth:
     """`signs` are those of the slopes along monotone features. A committee's `member` may grow further."""
     sample, distinct = sample_of(task.rows, task.input_map.n_features)
-    space, random = Space.of(task, local, sample, frozenset(signs)), np.random.default_rng(seed)
+    space = Space.of(task, local, sample, frozenset(signs))
     share, kept = _MEMBER_EVIDENCE if member else _EVIDENCE, []
 
     def stages() -> Iterator[Stage]:
         starts = _STARTS[::-1] if member and seed % 2 else _STARTS
-        courses = [_course(task, space, signs, start, random) for start in starts]
-        heats = [list(islice(course, _HEAT)) for course in courses]
+        randoms = np.random.default_rng(seed).spawn(len(starts))
+        courses = [_course(task, space, signs, *own) for own in zip(starts, randoms, strict=True)]
+        heats = list(map_in_threads(lambda course: list(islice(course, _HEAT)), courses, task.rows.threads))
         favourite, other = (min(one.evidence for one, _ in heat) for heat in heats)
         winner = int(other < favourite - _LEAD * len(sample.y))
         for weighed, fit in chain(heats[winner], courses[winner]):

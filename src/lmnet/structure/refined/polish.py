@@ -8,7 +8,9 @@ import numpy as np
 from lmnet.estimation.evidence import Posterior
 from lmnet.estimation.levenberg import Linearised, minimise
 from lmnet.estimation.rows import Block, Sums
+from lmnet.network import Network
 from lmnet.network.arrays import Array
+from lmnet.structure.growth import on_features, residuals
 from lmnet.structure.refined.fit import NEGLIGIBLE, Weighed, damping_floor
 from lmnet.structure.refined.objective import Objective
 from lmnet.structure.refined.space import Space
@@ -24,20 +26,25 @@ class _AllRows:
 
     def __init__(self, task: Task, space: Space, weighed: Weighed, limit: float) -> None:
         self._rows, self._unit = task.rows, task.rows.count / task.rows.total_weight
-        self._given = space.for_workers(weighed.tree), weighed.tree, limit
+        self._task, self._space, self._tree = task, space.for_workers(weighed.tree), weighed.tree
+        self._given = self._network(weighed.tree.values), limit
         self._negligible = NEGLIGIBLE * weighed.penalty / self._unit * weighed.rows / task.rows.count
 
     def loss(self, parameters: Array) -> float:
-        return self._unit * self._rows.sum(_loss, *self._given, parameters)[0]
+        return self._unit * self._rows.sum(_loss, *self._given, self._network(parameters))[0]
 
     def linearise(self, parameters: Array) -> Linearised:
-        sums = self._rows.sum(_linearised, *self._given, parameters, self._negligible)
+        tree = self._tree.with_values(parameters)
+        sums = self._rows.sum(_linearised, *self._given, self._space, tree, self._negligible)
         return Linearised(*(self._unit * part for part in sums))
 
     def discounted(self) -> Array:
         (parts,) = self._rows.sum(_discounted, *self._given)
         starts = np.cumsum([0, *(count for count, _ in parts[:-1])])
         return np.concatenate([start + rows for start, (_, rows) in zip(starts, parts, strict=True)])
+
+    def _network(self, parameters: Array) -> Network:
+        return on_features(self._space.member(self._tree.with_values(parameters)), self._task)
 
 
 def polished(weighed: Weighed, task: Task, space: Space) -> Weighed:
@@ -59,23 +66,20 @@ def polished(weighed: Weighed, task: Task, space: Space) -> Weighed:
     return replace(weighed, tree=tree.with_values(done.parameters), posterior=posterior, **changes)  # type: ignore[arg-type]
 
 
-def _screened(block: Block, space: Space, tree: Tree, limit: float) -> tuple[Sheet, Array, Array]:
-    sheet = Sheet(block, space)
-    residuals, features = Objective(tree, sheet, block.weights).state(tree.values)
-    return sheet, block.weights * (np.abs(residuals) <= limit), features
+def _screened(block: Block, first: Network, limit: float) -> Array:
+    return block.weights * (np.abs(residuals(block, first)) <= limit)
 
 
-def _loss(block: Block, space: Space, tree: Tree, limit: float, parameters: Array) -> Sums:
-    sheet, weights, _ = _screened(block, space, tree, limit)
-    return (Objective(tree, sheet, weights).loss(parameters),)
+def _loss(block: Block, first: Network, limit: float, network: Network) -> Sums:
+    return (float(_screened(block, first, limit) @ residuals(block, network) ** 2),)
 
 
-def _linearised(block: Block, space: Space, tree: Tree, limit: float, parameters: Array, negligible: Array) -> Sums:
-    sheet, weights, features = _screened(block, space, tree, limit)
-    objective = Objective(tree, sheet, weights, tree.by_leaf(tree.validities(features)))
+def _linearised(block: Block, first: Network, limit: float, space: Space, tree: Tree, negligible: Array) -> Sums:
+    order = tree.by_leaf(first.validity(block.features.T).T)
+    objective = Objective(tree, Sheet(block, space), _screened(block, first, limit), order)
     objective.negligible = negligible
-    return objective.linearise(parameters)
+    return objective.linearise(tree.values)
 
 
-def _discounted(block: Block, space: Space, tree: Tree, limit: float) -> Sums:
-    return ([(len(block.y), np.flatnonzero(_screened(block, space, tree, limit)[1] == 0))],)
+def _discounted(block: Block, first: Network, limit: float) -> Sums:
+    return ([(len(block.y), np.flatnonzero(_screened(block, first, limit) == 0))],)

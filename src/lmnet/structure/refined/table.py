@@ -32,16 +32,17 @@ class Plan(NamedTuple):
 class Sheet:
     """A block's standardised features, and those functions of them that have been asked for."""
 
-    def __init__(self, block: Block, space: Space) -> None:
-        self.y, self.space = block.y, space
+    def __init__(self, block: Block, space: Space, ahead: int = 0) -> None:
+        """Of a feature's curves, at least `ahead` are worked out at once, for trees that are yet to come."""
+        self.y, self.space, self._ahead = block.y, space, ahead
         self.features = space.standardised(block.features)
         self._curves: dict[int, Array] = {}
 
     def curves(self, feature: int, functions: Indices) -> Array:
         if len(self._curves.get(feature, ())) <= functions.max():
             curves = self.space.curves(feature)
-            wanted = np.arange(min(curves.count, max(15, int(functions.max()) + 1)))
-            self._curves[feature] = np.ascontiguousarray(curves.at(self.features[feature], wanted))
+            wanted = np.arange(min(curves.count, max(self._ahead, int(functions.max()) + 1)))
+            self._curves[feature] = curves.at(self.features[feature], wanted)
         return self._curves[feature][functions]
 
 

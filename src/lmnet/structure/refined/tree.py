@@ -86,7 +86,7 @@ class Tree:
         leaves = [0]
         for k, leaf in enumerate(self.splits.tolist()):
             leaves.insert(leaves.index(leaf) + 1, k + 1)
-        return np.argsort(np.argsort(leaves)[validity.argmax(axis=0)], kind="stable")
+        return np.argsort(np.argsort(leaves).astype(np.int16)[validity.argmax(axis=0)], kind="stable")
 
     def with_values(self, values: Array) -> Tree:
         changed = self.parameters.copy()
