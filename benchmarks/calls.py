@@ -16,6 +16,8 @@ import lmnet
 from lmnet import plot, prepare
 from lmnet.errors import DataError
 
+MOST_DYNAMIC_INPUTS = 30  # A record may have 40 signals.
+
 
 def figure(function, *arguments):
     return lambda: function(*arguments).to_json()
@@ -53,6 +55,7 @@ def static_calls(rows, inputs, folder):
 
 
 def recording(rows, inputs):
+    inputs = min(inputs, MOST_DYNAMIC_INPUTS)
     random = np.random.default_rng(0)
     u = lfilter([0.4], [1, -0.8], random.normal(size=(rows, inputs)), axis=0)
     y = lfilter([0, 0.2], [1, -1.4, 0.6], np.tanh(u[:, :3].sum(axis=1)))
@@ -62,7 +65,7 @@ def recording(rows, inputs):
 def dynamic_calls(rows, inputs, folder):
     record = recording(rows, inputs)
     model = lmnet.NARX(output_lags=2, input_lags=1, dead_time=1, max_models=3, n_jobs=1).fit(record[:2000])
-    rest, name = np.zeros(inputs), record.inputs[0]
+    rest, name = np.zeros(len(record.inputs)), record.inputs[0]
     calls = {
         "`identify`": lambda: lmnet.identify(record, n_jobs=1),
         "`simulate`": lambda: model.simulate(record.u),
@@ -140,5 +143,5 @@ def main():
         )
 
 
-if __kind_ == "__main__":
+if __name__ == "__main__":
     main()

@@ -195,3 +195,13 @@ def test_refine_refuses_what_is_no_tree():
     for model in (lmnet.LolimotRegressor().fit(X, y), lmnet.HilomotRegressor(), "model.lmn"):
         with pytest.raises(DataError, match="one fitted tree"):
             lmnet.refine(model, X, y)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_oblique_waves_are_found_though_no_single_split_gains(seed):
+    random = np.random.default_rng(seed)
+    X = random.random((1300, 3))
+    y = np.sin(14 * (X[:, 0] - X[:, 1])) + X[:, 2]
+    model = lmnet.LMNRegressor().fit(X[:800], y[:800] + 0.07 * random.normal(size=800))
+    assert np.std(model.predict(X[800:]) - y[800:]) < 0.1
+    assert model.at_size(1).n_local_models_ == 1

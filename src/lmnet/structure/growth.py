@@ -24,12 +24,10 @@ def grow(stages: Iterable[Stage], task: Task, *, patience: int, criterion_name: 
     kept: list[Stage] = []
     chosen, best = 0, math.inf
     for stage in stages:
-        score = stage.criterion
         if task.validation is not None:
-            score = error_on(task.validation, stage.member, task)
-            stage = replace(stage, validation_error=score)
-        if score < best:
-            chosen, best = len(kept), score
+            stage = replace(stage, validation_error=error_on(task.validation, stage.member, task))
+        if score_of(stage) < best:
+            chosen, best = len(kept), score_of(stage)
         kept.append(stage)
         size = stage.member.n_local_models
         if task.progress is not None:
@@ -38,6 +36,10 @@ def grow(stages: Iterable[Stage], task: Task, *, patience: int, criterion_name: 
         if full or len(kept) - chosen > patience or stage.training_error < EXACT or time.monotonic() > task.deadline:
             break
     return Growth(tuple(kept), chosen, criterion_name)
+
+
+def score_of(stage: Stage) -> float:
+    return stage.criterion if stage.validation_error is None else stage.validation_error
 
 
 def on_features(member: Member, task: Task) -> Network:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -13,16 +13,18 @@ import numpy as np
 from lmnet.network import Growth, Stage
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.threads import map_in_threads
-from lmnet.structure.growth import error_on, grow
+from lmnet.structure.growth import error_on, grow, score_of
 from lmnet.structure.refined.adopt import adopted
 from lmnet.structure.refined.fit import Fit, Weighed
 from lmnet.structure.refined.monotone import Guard
 from lmnet.structure.refined.offers import Bar, offered
 from lmnet.structure.refined.polish import polished
+from lmnet.structure.refined.rescue import slabs_across_misfit
 from lmnet.structure.refined.reshape import extend, prune
 from lmnet.structure.refined.sample import sample_of
 from lmnet.structure.refined.settling import settled
 from lmnet.structure.refined.space import Space
+from lmnet.structure.refined.tree import Tree
 from lmnet.structure.spread import SPREAD_ROWS
 from lmnet.structure.task import Task
 
@@ -56,21 +58,30 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
     """`signs` are those of the slopes along monotone features. A committee's `member` may grow further."""
     sample, distinct = sample_of(task.rows, task.input_map.n_features)
     space = Space.of(task, local, sample, frozenset(signs))
-    share, kept = _MEMBER_EVIDENCE if member else _EVIDENCE, []
+    share, starts = (_MEMBER_EVIDENCE, _STARTS[:: -1 if seed % 2 else 1]) if member else (_EVIDENCE, _STARTS)
+    randoms = np.random.default_rng(seed).spawn(len(starts) + 1)
 
-    def stages() -> Iterator[Stage]:
-        starts = _STARTS[::-1] if member and seed % 2 else _STARTS
-        randoms = np.random.default_rng(seed).spawn(len(starts))
-        courses = [_course(task, space, signs, *own) for own in zip(starts, randoms, strict=True)]
-        heats = list(map_in_threads(lambda course: list(islice(course, _HEAT)), courses, task.rows.threads))
-        favourite, other = (min(one.evidence for one, _ in heat) for heat in heats)
-        winner = int(other < favourite - _LEAD * len(sample.y))
-        for weighed, fit in chain(heats[winner], courses[winner]):
-            kept.append((weighed, fit))
-            yield _stage(weighed, space, share)
+    def grown(course: Iterable[tuple[Weighed, Fit]]) -> tuple[Growth, Weighed, Fit]:
+        kept = []
 
-    growth = grow(stages(), task, patience=_PATIENCE - member, criterion_name="evidence")
-    chosen, fit = kept[growth.chosen]
+        def stages() -> Iterator[Stage]:
+            for weighed, fit in course:
+                kept.append((weighed, fit))
+                yield _stage(weighed, space, share)
+
+        growth = grow(stages(), task, patience=_PATIENCE - member, criterion_name="evidence")
+        return growth, *kept[growth.chosen]
+
+    courses = [_course(task, space, signs, *own, space.seedling()) for own in zip(starts, randoms, strict=False)]
+    heats = list(map_in_threads(lambda course: list(islice(course, _HEAT)), courses, task.rows.threads))
+    favourite, other = (min(one.evidence for one, _ in heat) for heat in heats)
+    winner = int(other < favourite - _LEAD * len(sample.y))
+    growth, chosen, fit = grown(chain(heats[winner], courses[winner]))
+    if time.monotonic() < task.deadline and (
+        slabs := slabs_across_misfit(chosen, space, task.max_models or _USUAL_MOST_MODELS)
+    ):
+        again = grown(chain(heats[0][:1], _course(task, space, signs, _STARTS[1], randoms[-1], slabs)))
+        growth, chosen, fit = min((growth, chosen, fit), again, key=lambda one: score_of(one[0].stage))
     if time.monotonic() < task.deadline:
         chosen = settled(fit, chosen, _MEMBER_LAST_ROUNDS if member else _LAST_ROUNDS, partial(_criterion, share=share))
         growth = _with_chosen(growth, _stage(chosen, space, share), task)
@@ -78,10 +89,10 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
 
 
 def _course(
-    task: Task, space: Space, signs: Mapping[int, float], start: Start, random: np.random.Generator
+    task: Task, space: Space, signs: Mapping[int, float], start: Start, random: np.random.Generator, first: Tree
 ) -> Iterator[tuple[Weighed, Fit]]:
     guard = Guard(task, space, signs, random) if signs else None
-    fit = Fit(space, space.seedling(), guard, task.rows.threads, task.deadline)
+    fit = Fit(space, first, guard, task.rows.threads, task.deadline)
     before, most = math.inf, task.max_models or _USUAL_MOST_MODELS
     for index in range(_MOST_STAGES):
         fit.refine(_ROUNDS)
