@@ -79,6 +79,10 @@ class Fit:
         self._recurring = Recurring(features, space.additive & space.warpable)
         self._review(y - np.median(y), np.vstack([np.ones(len(y)), features]))
 
+    @property
+    def is_noisy(self) -> bool:
+        return self._noise >= _NO_NOISE
+
     def fork(self) -> Fit:
         """A copy that can be refined further, whatever becomes of this one."""
         other = copy.copy(self)
@@ -157,7 +161,7 @@ class Fit:
                 linearised=linearised,
             )
             values, damping = done.parameters, min(done.damping, 1.0)
-            safe = self._freedom > _AMPLE_FREEDOM or self._noise < _NO_NOISE
+            safe = self._freedom > _AMPLE_FREEDOM or not self.is_noisy
             settled = index + 1 >= rounds and not (safe and done.loss < _FALLING * linearised.loss)
             if settled or time.monotonic() > self._deadline:
                 break

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -31,12 +30,20 @@ from lmnet.structure.task import Task
 _ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 2, 15, 3, 40
 _LAST_ROUNDS, _MEMBER_LAST_ROUNDS = 8, 18
 _USUAL_MOST_MODELS, _MOST_PARAMETERS = 50, 4000
-# The criterion's share of evidence. The rest is generalised cross-validation, which asks less of a new part.
-_EVIDENCE, _MEMBER_EVIDENCE = 0.9, 0.7
-# In evidence a row, for a tree that is e times as large: among stages that fit alike, the smaller wins.
-_PRICE_OF_LEAF = 0.006
 # Gates start soft, so that they can still turn. Once a stage gains less evidence than this a row, sharp ones are tried.
 _SOFT, _SHARP, _STALL = 1.5, 4.0, 0.05
+
+
+class Criterion(NamedTuple):
+    share: float  # Of the evidence. The rest is generalised cross-validation, which asks less of a new part.
+    price: float  # In evidence a row, for a tree e times as large. Among stages that fit alike, the smaller wins.
+
+    def of(self, weighed: Weighed) -> float:
+        fit = self.share * weighed.evidence + (1 - self.share) * weighed.cross_validation
+        return fit + self.price * weighed.rows * math.log(weighed.tree.n_leaves)
+
+
+_ALONE, _AS_MEMBER = Criterion(0.9, 0.02), Criterion(0.7, 0.006)
 
 
 class Start(NamedTuple):
@@ -44,6 +51,7 @@ class Start(NamedTuple):
     warps_from: int  # In local models.
     shared_parts_first: bool
     bar: Bar
+    softening: float = 1.0  # A factor on all gates at each stage.
 
 
 # Early warps suit skewed inputs, but can fold an input that oblique gates would have needed, and no split undoes that.
@@ -52,13 +60,17 @@ _STARTS = (Start(_SOFT, 2, True, Bar(4.0, 0.4)), Start(3.0, 7, False, Bar(4.0, 1
 _STALLED_BAR = Bar(2.0, 0.05)
 # Both starts run for so many stages. The favourite goes on unless the other leads by this much evidence a row.
 _HEAT, _LEAD = 6, 0.15
+# On few rows, members whose gates are held soft average better. On more, that costs them detail.
+_FEW_ROWS, _SOFTENING = 300, 0.7
 
 
 def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float], member: bool = False) -> Growth:
     """`signs` are those of the slopes along monotone features. A committee's `member` may grow further."""
     sample, distinct = sample_of(task.rows, task.input_map.n_features)
     space = Space.of(task, local, sample, frozenset(signs))
-    share, starts = (_MEMBER_EVIDENCE, _STARTS[:: -1 if seed % 2 else 1]) if member else (_EVIDENCE, _STARTS)
+    criterion, starts = (_AS_MEMBER, _STARTS[:: -1 if seed % 2 else 1]) if member else (_ALONE, _STARTS)
+    if member and len(sample.y) < _FEW_ROWS:
+        starts = tuple(start._replace(softening=_SOFTENING) for start in starts)
     randoms = np.random.default_rng(seed).spawn(len(starts) + 1)
 
     def grown(course: Iterable[tuple[Weighed, Fit]]) -> tuple[Growth, Weighed, Fit]:
@@ -67,7 +79,7 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
         def stages() -> Iterator[Stage]:
             for weighed, fit in course:
                 kept.append((weighed, fit))
-                yield _stage(weighed, space, share)
+                yield _stage(weighed, space, criterion)
 
         growth = grow(stages(), task, patience=_PATIENCE - member, criterion_name="evidence")
         return growth, *kept[growth.chosen]
@@ -83,8 +95,8 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
         again = grown(chain(heats[0][:1], _course(task, space, signs, _STARTS[1], randoms[-1], slabs)))
         growth, chosen, fit = min((growth, chosen, fit), again, key=lambda one: score_of(one[0].stage))
     if time.monotonic() < task.deadline:
-        chosen = settled(fit, chosen, _MEMBER_LAST_ROUNDS if member else _LAST_ROUNDS, partial(_criterion, share=share))
-        growth = _with_chosen(growth, _stage(chosen, space, share), task)
+        chosen = settled(fit, chosen, _MEMBER_LAST_ROUNDS if member else _LAST_ROUNDS, criterion.of)
+        growth = _with_chosen(growth, _stage(chosen, space, criterion), task)
     return _finished(growth, chosen, task, space, fit.guard, distinct, with_spread=not member)
 
 
@@ -95,6 +107,9 @@ def _course(
     fit = Fit(space, first, guard, task.rows.threads, task.deadline)
     before, most = math.inf, task.max_models or _USUAL_MOST_MODELS
     for index in range(_MOST_STAGES):
+        if start.softening < 1 and fit.tree.n_leaves > 1 and fit.is_noisy:
+            fit.refine(1)
+            fit.soften(start.softening)
         fit.refine(_ROUNDS)
         weighed, offers = fit.weigh(offered(fit.tree, space, fit.misfit, warps=fit.tree.n_leaves >= start.warps_from))
         yield weighed, fit.fork()
@@ -117,18 +132,13 @@ def refine_given(task: Task, local: str, splits: Indices, arguments: Callable[[A
     fit = Fit(space, adopted(space, splits, arguments(sample.features)), None, task.rows.threads, task.deadline)
     fit.refine(_GIVEN_ROUNDS)
     weighed, _ = fit.weigh([])
-    growth = grow([_stage(weighed, space, _EVIDENCE)], task, patience=0, criterion_name="evidence")
+    growth = grow([_stage(weighed, space, _ALONE)], task, patience=0, criterion_name="evidence")
     return _finished(growth, weighed, task, space, None, distinct, with_spread=True)
 
 
-def _criterion(weighed: Weighed, share: float) -> float:
-    criterion = share * weighed.evidence + (1 - share) * weighed.cross_validation
-    return criterion + _PRICE_OF_LEAF * weighed.rows * math.log(weighed.tree.n_leaves)
-
-
-def _stage(weighed: Weighed, space: Space, share: float) -> Stage:
+def _stage(weighed: Weighed, space: Space, criterion: Criterion) -> Stage:
     error = math.sqrt(weighed.loss / weighed.rows)
-    return Stage(space.member(weighed.tree), weighed.effective_parameters, error, _criterion(weighed, share))
+    return Stage(space.member(weighed.tree), weighed.effective_parameters, error, criterion.of(weighed))
 
 
 def _finished(
@@ -147,7 +157,7 @@ def _finished(
         if guard:
             guard.tighten(chosen.tree)
             guard.lift(chosen.tree)
-        growth, discounted = _with_chosen(growth, _stage(chosen, space, 1.0), task), chosen.discounted
+        growth, discounted = _with_chosen(growth, _stage(chosen, space, _ALONE), task), chosen.discounted
     return replace(growth, spread=_spread(chosen, space) if with_spread else None, discounted=discounted)
 
 
