@@ -65,12 +65,16 @@ def cores_table(methods):
     fitted = make("HilomotRegressor", max_models=32).fit(*middle)
     jobs = {
         "`train`, 2,000 rows": lambda n: lmnet.train(np.column_stack(small), n_jobs=n).best.predict(small[0]),
+        "`train`, 20,000 rows": lambda n: lmnet.train(np.column_stack(middle), n_jobs=n).best.predict(small[0]),
         "Committee, 2,000 rows": lambda n: lmnet.CommitteeRegressor(n_jobs=n).fit(*small).predict(small[0]),
         "Committee, 20,000 rows": lambda n: lmnet.CommitteeRegressor(n_jobs=n).fit(*middle).predict(small[0]),
         "`predict`, 2,000,000 rows": lambda n: fitted.set_params(n_jobs=n).predict(large[0]),
     }
     for name in {"HilomotRegressor", "LMNRegressor"} & {*methods}:
         jobs[f"{name}, 2,000,000 rows"] = lambda n, name=name: make(name, n_jobs=n).fit(*large).predict(small[0])
+    jobs["HilomotRegressor, 1,000,000 rows, no limit on size"] = lambda n: (
+        lmnet.HilomotRegressor(n_jobs=n).fit(*(part[:1_000_000] for part in large)).predict(small[0])
+    )
     lmnet.train(np.column_stack(samples(100)), max_models=2)  # Loads the kernels.
     table = []
     for name, job in jobs.items():

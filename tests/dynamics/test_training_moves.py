@@ -19,14 +19,24 @@ def grown(series, start, splits):
     return lineage.latest.fit
 
 
-def test_noise_has_the_pole_and_size_of_the_errors_that_were_seen():
+@pytest.mark.parametrize("pole", [0.0, 0.8])
+def test_noise_has_the_pole_and_size_of_the_errors_that_were_seen(pole):
     rng = np.random.default_rng(0)
-    white = rng.normal(size=(20_000, 2))
-    errors = np.column_stack([lfilter([0.1], [1, -0.8], white[:, 0]), 3 * white[:, 1]])
+    errors = lfilter([0.1], [1, -pole], rng.normal(size=(20_000, 1)), axis=0)
     seen = (rng.random(errors.shape) < 0.8).astype(float)
     noise = Noise.of(np.where(seen, errors, 1e3), seen)
-    assert noise.poles == pytest.approx([0.8, 0], abs=0.02)
-    assert noise.gains == pytest.approx([10, 1 / 3], rel=0.1)
+    assert noise.poles == pytest.approx([pole], abs=0.02)
+    assert noise.gains == pytest.approx([10], rel=0.1)
+
+
+def test_the_first_split_tried_follows_the_bend_in_one_outputs_errors():
+    u = np.random.default_rng(0).normal(size=(1200, 4))
+    y = np.column_stack([u[:, 2] + u[:, 3], np.abs(u[:, 0] - u[:, 1]) + u[:, 3]]) + 0.01 * u[::-1, :2]
+    series = Series.of([Record(u, y)])
+    fit = grown(series, arx(series, np.array([[0, 0], [1, 0], [2, 0], [3, 0]])), 0)
+    tree = moves.splits(fit, 5, np.random.default_rng(0))[0].tree
+    direction = tree.plain(tree.parameters())[0][0, 1:]
+    assert abs(direction @ [1, -1, 0, 0]) / np.sqrt(2) > 0.95 * np.linalg.norm(direction)
 
 
 def test_softer_gates_keep_the_run():

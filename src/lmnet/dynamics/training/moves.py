@@ -10,6 +10,7 @@ from lmnet.dynamics.training.fit import Fit
 # A new gate's argument has this spread within the regime that it splits.
 _STEEPNESS = 2.0
 _SWITCH = 20.0
+_BENDS = 2
 _SOFTER, _SOFTENING_ROWS = 0.6, 4000
 _NEW_POLES = (0.0, 0.6, 0.9, 0.99)
 
@@ -27,9 +28,12 @@ def splits(fit: Fit, count: int, random: np.random.Generator) -> list[Fit]:
     if not len(tree.gates):
         axes.sort(key=bool)  # The first axis is the output, on which most plants depend.
     prior, field = fit.prior.with_gate(), []
+    bends = _bends(z, errors[rows], validity) if course.n_outputs > 1 else []
     for index in range(count):
         regime = int(random.choice(len(blame), p=blame / blame.sum()))
-        if index % 3 != 2 and axes:
+        if index < min(len(bends), _BENDS):
+            _, regime, direction = bends[index]
+        elif index % 3 != 2 and axes:
             direction = np.eye(len(z))[axes.pop(0)]
         elif index % 2 == 0 and len(tree.gates):
             direction = tree.gates[random.integers(len(tree.gates)), 1:]
@@ -44,6 +48,20 @@ def splits(fit: Fit, count: int, random: np.random.Generator) -> list[Fit]:
             gate = _SWITCH * np.eye(1 + len(z))[1]
         field.append(replace(fit, tree=tree.split(regime, gate), prior=prior, damping=1e-3))
     return field
+
+
+def _bends(z: Array, errors: Array, validity: Array) -> list[tuple[float, int, Array]]:
+    """For each output the regime and direction along which its errors bend most clearly, the clearest first.
+
+    With several outputs there are too many directions to hit by chance the one that a single output needs.
+    """
+    errors, found = errors - errors.mean(axis=0), []
+    for own in (errors / (errors.std(axis=0) + 1e-300)).T:
+        sizes, axes = np.linalg.eigh(np.array([(z * (weights * own)) @ z.T for weights in validity]))
+        clarity = np.abs(sizes) / np.sqrt((validity**2).sum(axis=1) + 1)[:, None]
+        regime, axis = np.unravel_index(clarity.argmax(), clarity.shape)
+        found.append((float(clarity.max()), int(regime), axes[regime, :, axis]))
+    return sorted(found, key=lambda bend: -bend[0])
 
 
 def softened(fit: Fit) -> Fit:

@@ -26,7 +26,9 @@ class Noise:
         """What is still correlated after the filter leaves fewer independent rows, and so lowers the gain."""
         errors = residuals * seen
         last, had = _before(errors) * seen, _before(seen) * seen
-        poles = np.clip((errors * last).sum(axis=0) / ((last**2).sum(axis=0) + 1e-300), 0, _SLOWEST)
+        # Filtering raises a smooth output's gain, and it would then take the states that the others need.
+        slowest = _SLOWEST if errors.shape[1] == 1 else 0.0
+        poles = np.clip((errors * last).sum(axis=0) / ((last**2).sum(axis=0) + 1e-300), 0, slowest)
         news = np.where(had, errors - poles * last, np.sqrt(1 - poles**2) * errors)
         sizes = np.sqrt((news**2).sum(axis=0) / np.maximum(seen.sum(axis=0), 1))
         return cls(1 / (np.maximum(sizes, NOISE_FLOOR * (1 - poles)) * np.sqrt(correlation_time(news))), poles)
