@@ -6,6 +6,7 @@ import numpy as np
 
 from lmnet.dynamics.training.course import Course
 from lmnet.dynamics.training.fit import Fit
+from lmnet.network.arrays import Array
 
 # A new gate's argument has this spread within the regime that it splits.
 _STEEPNESS = 2.0
