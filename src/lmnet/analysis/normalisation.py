@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2
+from scipy.special import chdtri
 
 from lmnet.network import GaussianPartition, InputMap, Member, Network
 from lmnet.network.arrays import Array
@@ -30,7 +30,7 @@ def normalisation_effects(network: Network, X: Array) -> pd.DataFrame:
     validity_at = Network.of(
         Member(InputMap.identity(size + 1), direct, (), np.zeros((direct.n_regimes, 1, 0)))
     ).validity
-    steps, reach = np.linspace(0, 1, _STEPS)[:, None, None], chi2.ppf(_OWN_GROUND, max(size, 1))
+    steps, reach = np.linspace(0, 1, _STEPS)[:, None, None], chdtri(max(size, 1), 1 - _OWN_GROUND)
     rows = []
     for regime, validity in enumerate(validity_at(z).T):
         centre, metric = np.append(partition.centres[regime], 0.0), partition.metrics[regime]

@@ -77,7 +77,8 @@ class Data:
         """
         units = self.groups
         if units is None:
-            units = pd.util.hash_pandas_object(pd.DataFrame(np.hstack([self.X, self.Y]), copy=False), index=False)
+            columns = pd.DataFrame(dict(enumerate([*self.X.T, *self.Y.T])), copy=False)
+            units = pd.util.hash_pandas_object(columns, index=False)
         units, distinct = pd.factorize(units)
         if len(distinct) < 2 and self.groups is not None:
             raise UnsuitableError("Whole groups cannot be held out, because all rows are in one group.")
