@@ -69,6 +69,8 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
     sample, distinct = sample_of(task.rows, task.input_map.n_features)
     space = Space.of(task, local, sample, frozenset(signs))
     criterion, starts = (_AS_MEMBER, _STARTS[:: -1 if seed % 2 else 1]) if member else (_ALONE, _STARTS)
+    if len(distinct) < task.rows.count:  # The other rows will support a larger tree than the sample alone does.
+        criterion = criterion._replace(price=_AS_MEMBER.price)
     if member and len(sample.y) < _FEW_ROWS:
         starts = tuple(start._replace(softening=_SOFTENING) for start in starts)
     randoms = np.random.default_rng(seed).spawn(len(starts) + 1)
