@@ -102,6 +102,11 @@ class Fit:
         if self.guard:
             self.guard.lift(self.tree)
 
+    def refined(self, rounds: int) -> Weighed:
+        """Refines the tree, and weighs it with no further parameters on offer."""
+        self.refine(rounds)
+        return self.weigh([])[0]
+
     def soften(self, factor: float) -> None:
         """Flattens the gates, and fits the local models to them.
 

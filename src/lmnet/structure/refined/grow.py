@@ -132,8 +132,7 @@ def refine_given(task: Task, local: str, splits: Indices, arguments: Callable[[A
     sample, distinct = sample_of(task.rows, task.input_map.n_features)
     space = Space.of(task, local, sample)
     fit = Fit(space, adopted(space, splits, arguments(sample.features)), None, task.rows.threads, task.deadline)
-    fit.refine(_GIVEN_ROUNDS)
-    weighed, _ = fit.weigh([])
+    weighed = fit.refined(_GIVEN_ROUNDS)
     growth = grow([_stage(weighed, space, _ALONE)], task, patience=0, criterion_name="evidence")
     return _finished(growth, weighed, task, space, None, distinct, with_spread=True)
 

@@ -22,19 +22,14 @@ def settled(fit: Fit, weighed: Weighed, last_rounds: int, criterion: Callable[[W
     for _ in range(_SOFTENINGS if small and weighed.tree.n_leaves > 1 else 0):
         softer = fit.fork()
         softer.soften(_SOFTER)
-        if not criterion(again := _refined(softer, _ROUNDS + 1)) < criterion(weighed) + _SOFTER_LOSES:
+        if not criterion(again := softer.refined(_ROUNDS + 1)) < criterion(weighed) + _SOFTER_LOSES:
             break
         fit, weighed = softer, again
     if (leaner := _without_idle_inputs(fit, weighed)) is not None:
-        again = _refined(leaner, _ROUNDS)
+        again = leaner.refined(_ROUNDS)
         if again.cross_validation < weighed.cross_validation and again.evidence < weighed.evidence + _LEANER_LOSES:
             fit, weighed = leaner, again
-    return _refined(fit, last_rounds) if small else weighed
-
-
-def _refined(fit: Fit, rounds: int) -> Weighed:
-    fit.refine(rounds)
-    return fit.weigh([])[0]
+    return fit.refined(last_rounds) if small else weighed
 
 
 def _without_idle_inputs(fit: Fit, weighed: Weighed) -> Fit | None:
