@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lmnet import Record
+from lmnet.dynamics.training import track
 from lmnet.dynamics.training.course import Course
 from lmnet.dynamics.training.noise import Noise
 from lmnet.dynamics.training.series import Series
@@ -16,6 +17,12 @@ WIRINGS = {
     "state_space": (5, [(4, 1), (5, 1), (6, 1), (0, 0), (1, 2)]),
 }
 WEIGHTS, POLES = np.array([0.7, 1.9]), np.array([0.8, 0.0])
+
+
+@pytest.fixture(autouse=True)
+def dear_lanes(monkeypatch):
+    """So that two segments run one after the other."""
+    monkeypatch.setattr(track, "LANE_COST", 3)
 
 
 def random_problem(wiring, n_segments):
@@ -56,7 +63,7 @@ def naive_residuals(problem, parameters):
     return np.concatenate(residuals)
 
 
-@pytest.mark.parametrize(("n_segments", "side_by_side"), [(1, False), (35, True)])
+@pytest.mark.parametrize(("n_segments", "side_by_side"), [(2, False), (35, True)])
 @pytest.mark.parametrize("wiring", WIRINGS)
 def test_loss_and_gradient_match_finite_differences(wiring, n_segments, side_by_side):
     problem, parameters = random_problem(wiring, n_segments)
@@ -73,7 +80,7 @@ def test_loss_and_gradient_match_finite_differences(wiring, n_segments, side_by_
     np.testing.assert_allclose(directions @ curvature @ directions.T, J @ J.T, rtol=1e-5)
 
 
-@pytest.mark.parametrize("n_segments", [1, 35])
+@pytest.mark.parametrize("n_segments", [2, 35])
 def test_a_runaway_has_an_infinite_loss(n_segments):
     problem, parameters = random_problem("narx", n_segments)
     assert problem.loss(1e200 * parameters) == np.inf
