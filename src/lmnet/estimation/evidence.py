@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lmnet.estimation.factors import cholesky, inverted
 from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.compile import brief
 
 # What a parameter that the data determine must take off the squared error, in noise variances. AIC asks for two.
 _PRICE = 3.0
@@ -47,19 +48,40 @@ class Family(NamedTuple):
     weight: float
     centre: float = 1.0
 
-    def of_parameters(self) -> Array:
-        return np.where(self.groups < 0, 1.0, self.factors[self.groups])
+    def multiply(self, variances: Array) -> None:
+        _multiply(self.groups, self.factors, variances)
 
 
 def update_factors(families: Sequence[Family], squares: Array, determined: Array) -> None:
     """MacKay's update of one family after another, in place. `squares` are the parameters' over their variances."""
+    squares = squares.copy()
     for family in families:
-        groups, factors = family.groups + 1, family.factors
-        seen, energy, count = (np.bincount(groups, part, len(factors) + 1)[1:] for part in (None, squares, determined))
-        updated = (energy * factors + family.weight * family.centre) / (count + family.weight)
-        change = np.where(seen > 0, updated / factors, 1.0)
-        factors *= change
-        squares = squares / np.append(1.0, change)[groups]
+        _update(*family, squares, determined, np.zeros((len(family.factors), 3)))
+
+
+@brief
+def _multiply(groups: Indices, factors: Array, variances: Array) -> None:
+    for p in range(len(groups)):
+        if groups[p] >= 0:
+            variances[p] *= factors[groups[p]]
+
+
+@brief
+def _update(
+    groups: Indices, factors: Array, weight: float, centre: float, squares: Array, determined: Array, sums: Array
+) -> None:
+    """`sums` start at zero. They take each group's energy, its determined parameters, and its factor as it was."""
+    for p in range(len(groups)):
+        group = groups[p]
+        if group >= 0:
+            sums[group, 0] += squares[p] * factors[group]
+            sums[group, 1] += determined[p]
+            sums[group, 2] = factors[group]
+    for p in range(len(groups)):
+        group = groups[p]
+        if group >= 0:
+            factors[group] = (sums[group, 0] + weight * centre) / (sums[group, 1] + weight)
+            squares[p] *= sums[group, 2] / factors[group]
 
 
 def gain_of_group(curvature: Array, gradient: Array) -> tuple[float, float]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.linalg.blas import dtrsv
 from scipy.linalg.lapack import dpotrs
 
 from lmnet.estimation.factors import cholesky
+from lmnet.estimation.quasi_newton import Search
 from lmnet.network.arrays import Array
 
 
@@ -28,9 +28,6 @@ class Problem(Protocol):
     def loss(self, parameters: Array) -> float:
         """May be infinite or NaN, which rejects the step."""
         ...
-
-
-Slope = Callable[[Array], tuple[Array, float]]
 
 
 @dataclass
@@ -52,7 +49,7 @@ def minimise(
     tolerance: float = 1e-6,
     floor: Array | float | None = None,
     deadline: float = math.inf,
-    slope: Slope | None = None,
+    follow: Callable[[Search, Array], None] | None = None,
     reuse: int = 0,
     linearised: Linearised | None = None,
 ) -> Descent:
@@ -61,7 +58,7 @@ def minimise(
     Each parameter is damped in proportion to its curvature plus `floor`, which holds back those that the data barely
     see. `deadline` is a time on `time.monotonic`.
 
-    Where JᵀJ is dear, `slope` gives Jᵀe and the loss alone, and each factorisation then serves `reuse` further steps.
+    Where JᵀJ is dear, each factorisation serves `reuse` further steps, which `follow` takes as in `quasi_newton`.
     `linearised` is the problem at the start, if the caller has it already.
     """
     prior = np.zeros(len(start)) if prior is None else prior
@@ -87,8 +84,9 @@ def minimise(
                     # Nielsen's rule: damp less the better the quadratic model foretold the gain.
                     state.damping = max(state.damping * max(0.2, 1 - (2 * min(gain / promised, 1) - 1) ** 3), 1e-15)
                     state.parameters, state.loss = trial, loss
-                    if slope is not None and reuse:
-                        _quasi_newton(state, slope, prior, factor, step, gradient, reuse, tolerance)
+                    if follow is not None and reuse:
+                        follow(search := Search.after(step, trial, gradient, factor, prior, reuse, tolerance), trial)
+                        state.parameters, state.loss = search.point, search.loss
                         gain = before - (state.loss + float(prior @ state.parameters**2))
                     break
             state.damping *= growth
@@ -97,46 +95,3 @@ def minimise(
         if state.converged or time.monotonic() > deadline:
             break
     return state
-
-
-def _quasi_newton(
-    state: Descent, slope: Slope, prior: Array, factor: Array, step: Array, before: Array, steps: int, tolerance: float
-) -> None:
-    """BFGS from the factored curvature on. `step` has just been taken, from where the gradient was `before`.
-
-    It works in coordinates that the factor whitens, where the curvature starts as the identity.
-    """
-
-    def evaluate(parameters: Array) -> tuple[Array, float, float]:
-        gradient, loss = slope(parameters)
-        pull = prior * parameters
-        return dtrsv(factor, gradient - pull, trans=1), loss, loss + float(pull @ parameters)
-
-    gradient, _, total = evaluate(state.parameters)
-    move, previous = factor @ step, dtrsv(factor, before, trans=1)
-    # The inverse curvature is I + moves.T @ others + others.T @ moves.
-    moves, others = np.zeros((2, steps, len(step)))
-
-    def inverse(vector: Array) -> Array:
-        return vector + (others @ vector) @ moves + (moves @ vector) @ others
-
-    for index in range(steps):
-        change = previous - gradient
-        along = move @ change
-        if along > 1e-8 * (move @ move):
-            mapped = inverse(change)
-            moves[index], others[index] = move, ((1 + change @ mapped / along) / 2 * move - mapped) / along
-        move = inverse(gradient)
-        for _ in range(3):
-            trial = state.parameters + dtrsv(factor, move)
-            reached, loss, lowered = evaluate(trial)
-            if lowered < total:
-                break
-            promised = 2 * float(move @ gradient)
-            move = move * (max(0.1, promised / (2 * (lowered - total + promised))) if promised > 0 else 0.1)
-        else:
-            return
-        state.parameters, state.loss, previous, gradient = trial, loss, gradient, reached
-        if total - lowered < 0.1 * tolerance * total:
-            return
-        total = lowered

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from lmnet.dynamics.training.prior import Prior
 from lmnet.dynamics.training.tree import SimulationError, Tree
 from lmnet.errors import UnsuitableError
 from lmnet.estimation.levenberg import minimise
+from lmnet.estimation.quasi_newton import follow
 from lmnet.network.arrays import Array, Indices
 
 _STEPS_PER_ROUND = 6
@@ -100,7 +102,7 @@ class Fit:
             tolerance=_LEAST_GAIN / len(course.rows),
             floor=precisions,
             deadline=effort.deadline,
-            slope=problem.slope,
+            follow=partial(follow, problem.slope),
             reuse=reuse,
         )
         effort.spent += problem.spent

@@ -22,12 +22,21 @@ _FUSED = {"contract"}
 
 def kernel(function: Callable[..., Any]) -> Any:
     """A kernel that Python calls. It compiles on first use and is cached on disk."""
+    return _cached(function, _OPTIONS)
+
+
+def brief(function: Callable[..., Any]) -> Any:
+    """A kernel that keeps the interpreter lock, since it is done sooner than another thread would give that back."""
+    return _cached(function, _OPTIONS | {"nogil": False})
+
+
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     # Numba names the cache file after the function, and by itself notices edits to the function's own file only.
     function.__qualname__ += "_" + _digest(function.__module__)
     try:
-        return numba.njit(function, cache=True, fastmath=_FUSED, **_OPTIONS)
+        return numba.njit(function, cache=True, fastmath=_FUSED, **options)
     except RuntimeError:  # No folder can be written to, so each process compiles for itself.
-        return numba.njit(function, fastmath=_FUSED, **_OPTIONS)
+        return numba.njit(function, fastmath=_FUSED, **options)
 
 
 def inner(function: Callable[..., Any]) -> Any:

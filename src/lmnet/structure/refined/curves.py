@@ -8,7 +8,7 @@ from scipy.interpolate import BSpline
 from scipy.linalg import eigh
 
 from lmnet.network.arrays import Array, Indices
-from lmnet.network.kernels.compile import kernel
+from lmnet.network.kernels.compile import brief, kernel
 
 _ROWS_PER_KNOT, _MOST_KNOTS = 32, 32
 # Only this many of the smoothest functions carry their slope on beyond the data. The others level off.
@@ -24,7 +24,7 @@ class Curves:
 
     knots: Array
     coefficients: Array  # (B-splines, functions)
-    columns: Indices  # (4, rows): the B-splines that reach each row of the data, and their heights there.
+    columns: Indices  # (rows, 4): the B-splines that reach each row of the data, and their heights there.
     heights: Array
 
     @classmethod
@@ -36,7 +36,7 @@ class Curves:
         knots = values if len(values) <= count else values[np.unique([0, *picks, len(values) - 1])]
         knots = _one_per_level(knots[np.diff(knots, append=np.inf) > 1e-6 * (knots[-1] - knots[0])])
         if len(knots) < 3:
-            return cls(knots, np.zeros((0, 0)), np.zeros((4, 0), np.int64), np.zeros((4, 0)))
+            return cls(knots, np.zeros((0, 0)), np.zeros((0, 4), np.int64), np.zeros((0, 4)))
         splines, identity = _spline(knots, np.eye(len(knots) + 2)), np.eye(len(knots) + 2)
         columns, heights = _basis(values, knots)
         pairs = (columns[:, None] * len(identity) + columns).ravel()
@@ -52,7 +52,10 @@ class Curves:
         order = np.flatnonzero(smoothness > 1e-9)[::-1][: len(knots) - 2]
         coefficients = (identity - off)[:, 1:-1] @ (vectors[:, order] / np.sqrt(smoothness[order]))
         return cls(
-            knots, coefficients * np.where(coefficients[0] < 0, -1, 1), columns[:, position], heights[:, position]
+            knots,
+            coefficients * np.where(coefficients[0] < 0, -1, 1),
+            columns.T.take(position, 0),
+            heights.T.take(position, 0),
         )
 
     @property
@@ -61,7 +64,8 @@ class Curves:
 
     def sums(self, amounts: Array) -> Array:
         """For each function, the sum over the data's rows of its value times the row's amount."""
-        by_spline = np.bincount(self.columns.ravel(), (self.heights * amounts).ravel(), len(self.coefficients))
+        by_spline = np.zeros(len(self.coefficients))
+        _add_up(self.columns, self.heights, amounts, by_spline)
         return by_spline @ self.coefficients
 
     def at(self, feature: Array, functions: Indices) -> Array:
@@ -89,6 +93,13 @@ def _evaluate(knots: Array, pieces: Array, feature: Array, out: Array) -> None:
         for f in range(len(out)):
             cubic = pieces[f, piece]
             out[f, r] = cubic[0] + step * (cubic[1] + step * (cubic[2] + step * cubic[3]))
+
+
+@brief
+def _add_up(columns: Indices, heights: Array, amounts: Array, by_spline: Array) -> None:
+    for r in range(len(columns)):
+        for i in range(4):
+            by_spline[np.uint64(columns[r, i])] += heights[r, i] * amounts[r]
 
 
 def _one_per_level(knots: Array) -> Array:

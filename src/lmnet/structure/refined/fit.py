@@ -86,8 +86,8 @@ class Fit:
     def fork(self) -> Fit:
         """A copy that can be refined further, whatever becomes of this one."""
         other = copy.copy(self)
-        other.tree, other.prior = self.tree.with_values(self.tree.values), copy.deepcopy(self.prior)
-        other.prior.bind(other.tree)
+        other.tree = self.tree.with_values(self.tree.values)
+        other.prior = self.prior.copy_for(other.tree)
         other._outliers = copy.copy(self._outliers)
         vars(other).pop("misfit", None)
         return other
@@ -161,7 +161,7 @@ class Fit:
                 damping=damping,
                 tolerance=_TOLERANCE,
                 floor=damping_floor(tree, linearised),
-                slope=problem.slope,
+                follow=problem.follow,
                 reuse=_QUASI_NEWTON_STEPS,
                 linearised=linearised,
             )

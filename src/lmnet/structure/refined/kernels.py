@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from lmnet.estimation import blas
+from lmnet.estimation.quasi_newton import advance
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels import lanes, stages
 from lmnet.network.kernels.compile import inner, kernel
@@ -110,9 +112,37 @@ def jacobian(
 
 
 @kernel
-def scatter(part: Array, kept: Indices, total: Array) -> None:
-    """Adds the lower triangle of a part's rows and columns to those of the total."""
-    for i in range(len(part)):
-        source, to = part[i], total[kept[i]]
-        for j in range(i + 1):
-            to[np.uint64(kept[j])] += source[j]
+def linearise(
+    plan: Any,
+    values: Array,
+    table: Array,
+    tiles: Indices,
+    least: Array,
+    work: Array,
+    columns: Array,
+    kept: Indices,
+    part: Array,
+    curvature: Array,
+    slope: Array,
+) -> float:
+    """Adds Jᵀe and the lower triangle of JᵀJ, one run of chunks at a time, and returns eᵀe."""
+    loss = 0.0
+    for tile in range(len(tiles)):
+        first, last = tiles[tile, 0], tiles[tile, 1]
+        loss += sweep(plan, values, table, first, last, work, np.int64(1), slope)
+        used, rows = jacobian(plan, table, first, last, work, least, columns, kept), (last - first) * lanes.WIDTH
+        blas.dsyrk((blas.UPPER, blas.TRANSPOSED, used, rows, 1.0, columns, rows, 0.0, part, max(used, 1)))
+        for i in range(used):
+            source, to = lanes.pointer(part, i * used), lanes.pointer(curvature, kept[i] * len(curvature))
+            for j in range(i + 1):
+                to[kept[j]] += source[j]
+    return loss
+
+
+@kernel
+def follow(search: Any, plan: Any, table: Array, work: Array, slope: Array, loss: float) -> None:
+    """As `quasi_newton.follow`, from Jᵀe and the loss at the start."""
+    while advance(search, slope, loss):
+        for p in range(len(slope)):
+            slope[p] = 0.0
+        loss = sweep(plan, search.trial, table, np.int64(0), len(table), work, np.int64(0), slope)

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from lmnet.estimation.levenberg import Linearised
+from lmnet.estimation.quasi_newton import Search, follow
 from lmnet.estimation.rows import Block
 from lmnet.network import Network
 from lmnet.network.arrays import Array
@@ -100,6 +101,9 @@ class Guarded:
     def slope(self, parameters: Array) -> tuple[Array, float]:
         (gradient, loss), (rows, shortfall) = self._objective.slope(parameters), self._active(parameters)
         return gradient + rows @ shortfall, loss + float(shortfall @ shortfall)
+
+    def follow(self, search: Search, start: Array) -> None:
+        follow(self.slope, search, start)
 
     def linearise(self, parameters: Array) -> Linearised:
         (curvature, gradient, loss), (rows, short) = self._objective.linearise(parameters), self._active(parameters)

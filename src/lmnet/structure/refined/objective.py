@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from lmnet.estimation.levenberg import Linearised
+from lmnet.estimation.quasi_newton import Search, follow
 from lmnet.estimation.rows import Sums, add_pairwise
 from lmnet.network.arrays import Array, Indices
-from lmnet.network.kernels.lanes import WIDTH
 from lmnet.network.threads import map_in_threads
 from lmnet.structure.refined import kernels
 from lmnet.structure.refined.table import Sheet, aligned, lay_out
@@ -43,6 +43,13 @@ class Objective:
 
     def loss(self, parameters: Array) -> float:
         return self.slope(parameters)[1]
+
+    def follow(self, search: Search, start: Array) -> None:
+        if len(self._parts) > 1:
+            follow(self.slope, search, start)
+        else:
+            (gradient, loss), self._at = self.slope(start), None
+            kernels.follow(search, self._plan, self._table, self._work[0], gradient.copy(), loss)
 
     def linearise(self, parameters: Array) -> Linearised:
         linearised = Linearised(*self._sum(self._part_linearised, parameters))
@@ -80,15 +87,11 @@ class Objective:
         return gradient, kernels.sweep(self._plan, parameters, self._table, first, last, self._work[part], 0, gradient)
 
     def _part_linearised(self, part: int, parameters: Array) -> Sums:
-        count, plan, table, work = len(parameters), self._plan, self._table, self._work[part]
-        curvature, gradient, loss = np.zeros((count, count)), np.zeros(count), 0.0
-        columns, kept, products = aligned(count * _TILE), np.empty(count, np.int64), np.empty(count * count)
-        least = self.negligible * min(1.0, _TILE / len(table))
-        for first, last in _runs(*self._parts[part], _TILE):
-            loss += kernels.sweep(plan, parameters, table, first, last, work, 1, gradient)
-            used, width = kernels.jacobian(plan, table, first, last, work, least, columns, kept), (last - first) * WIDTH
-            tile = columns[: used * width].reshape(used, width)
-            kernels.scatter(np.matmul(tile, tile.T, out=products[: used * used].reshape(used, used)), kept, curvature)
+        count, tiles = len(parameters), np.array(_runs(*self._parts[part], _TILE))
+        curvature, gradient = np.zeros((count, count)), np.zeros(count)
+        scratch = self._work[part], aligned(count * _TILE), np.empty(count, np.int64), np.empty(count * count)
+        least = self.negligible * min(1.0, _TILE / len(self._table))
+        loss = kernels.linearise(self._plan, parameters, self._table, tiles, least, *scratch, curvature, gradient)
         return curvature, gradient, loss
 
 

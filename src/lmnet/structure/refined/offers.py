@@ -30,9 +30,10 @@ def _bands(tree: Tree, space: Space, misfit: Misfit, warps: bool) -> list[Any]:
     present = set(
         zip(curved["form"].tolist(), curved["first"].tolist(), band_of(curved["curve"]).tolist(), strict=True)
     )
-    features, groups = sorted(space.bendable), []
+    features, groups, pull = sorted(space.bendable), [], misfit.weights * misfit.residuals
+    scaled = pull / np.sqrt(pull @ misfit.residuals + 1e-300)
     if len(features) > _MOST_BENT:
-        u, pull = misfit.features[1:][features].clip(-3, 3), misfit.weights * misfit.residuals
+        u = misfit.features[1:][features].clip(-3, 3)
         hints = ((u * u) @ pull) ** 2 + ((u * u * u) @ pull) ** 2 / 3
         hints[np.isin(features, curved["first"] - 1)] = np.inf
         features = sorted(np.array(features)[np.argsort(-hints, kind="stable")[:_MOST_BENT]].tolist())
@@ -43,17 +44,17 @@ def _bands(tree: Tree, space: Space, misfit: Misfit, warps: bool) -> list[Any]:
             missing = [band for band in range(min(bands, count.bit_length())) if (form, j + 1, band) not in present]
             chosen = missing[:_NEXT_BANDS]
             if form == tree.root and missing:
-                seen = _seen_in_residuals(space.curves(j), misfit)
+                seen = _seen_in_residuals(space.curves(j), scaled)
                 chosen = [band for band in missing if seen[band] > _LEAST_GAIN / 2 or (band in chosen and band < 4)]
             groups += [parameters(form, j + 1, 0, np.arange(2**b - 1, min(count, 2 ** (b + 1) - 1))) for b in chosen]
     return groups
 
 
-def _seen_in_residuals(curves: Curves, misfit: Misfit) -> Array:
-    """What each band would gain in log evidence if the tree stayed as it is."""
-    pull, bands = misfit.weights * misfit.residuals, band_of(np.arange(curves.count))
+def _seen_in_residuals(curves: Curves, pull: Array) -> Array:
+    """What each band would gain in log evidence if the tree stayed as it is. `pull` are the scaled residuals."""
+    bands = band_of(np.arange(curves.count))
     sizes = np.bincount(bands)
-    excess = (np.bincount(bands, curves.sums(pull) ** 2) / sizes / (pull @ misfit.residuals + 1e-300)).clip(1)
+    excess = (np.bincount(bands, curves.sums(pull) ** 2) / sizes).clip(1)
     return sizes / 2 * (excess - 1 - np.log(excess))
 
 

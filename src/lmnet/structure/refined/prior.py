@@ -1,5 +1,7 @@
 """A tree's Gaussian prior. Each variance is a product of factors that the evidence sets, so nothing is left to tune."""
 
+import copy
+
 import numpy as np
 
 from lmnet.estimation.evidence import Family, update_factors
@@ -58,6 +60,14 @@ class Prior:
         self._shrinkage = np.where(kind == STEP, _SHRINKAGE, 1.0)
         self.variances = self._product()
 
+    def copy_for(self, tree: Tree) -> Prior:
+        other = copy.copy(self)
+        other.kinds, other.inputs, other.tied, other.bands = map(
+            np.copy, (self.kinds, self.inputs, self.tied, self.bands)
+        )
+        other.bind(tree)
+        return other
+
     def update(self, values: Array, determined: Array) -> None:
         update_factors(self._families, values**2 / self.variances, determined * self._shrinkage)
         # Only products of factors matter, so the inputs' are kept around one.
@@ -91,5 +101,5 @@ class Prior:
     def _product(self) -> Array:
         variances = self._fixed.copy()
         for family in self._families:
-            variances *= family.of_parameters()
+            family.multiply(variances)
         return variances.clip(self._floor, 1e10)

@@ -64,7 +64,7 @@ def _ranked_splits(fit: Fit, wanted: int, random: np.random.Generator, sharpness
         return []
     relevance, known, found = fit.prior.relevance(), _known_directions(tree, random), []
     # A few leaves at a time, so that their arrays stay in the cache.
-    for part in np.array_split(leaves, math.ceil(len(leaves) * min(1, space.term_lines.shape[1] ** 2 / 600))):
+    for part in np.array_split(leaves, math.ceil(len(leaves) * min(1, space.term_lines.shape[1] ** 2 / 2000))):
         found += best_splits(
             misfit, part, validity[part], space.term_lines, space.schedule + 1, relevance, known, random, sharpness
         )

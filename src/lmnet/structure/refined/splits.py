@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from lmnet.network.arrays import Array, Indices
+from lmnet.structure.refined.judging import judged
 from lmnet.structure.refined.tree import parameters
 
 _ROWS, _ROWS_PER_FEATURE = 256, 40
@@ -109,10 +111,6 @@ def best_splits(
     length = np.sqrt(sample.mean(along**2)).clip(1e-6)[:, :, None]
     directions, along = directions / length, along / length
     cuts, steepness = _cuts(sample, along, sharpness, random)
-    gates = 1 / (1 + np.exp((steepness[..., None] * (cuts[..., None] - along[:, :, None])).clip(-40, 40)))
-    gates = gates.reshape(len(leaves), -1, gates.shape[-1])
-    shares = sample.mean(gates)
-    gates -= shares[:, :, None]
 
     raw = sample.features[each, first] * sample.features[each, second]
     middle = sample.mean(raw) * (first > 0)
@@ -121,14 +119,14 @@ def best_splits(
     scale = np.maximum(scale, 0.02 * scale[:, 1:].max(axis=1, keepdims=True, initial=1e-9))
     quiet = np.minimum(1.0, misfit.noise / ((sample.pull * sample.target).sum(axis=1) + 1e-300)) / sample.total
     ridge = (_RIDGE * quiet[:, None] + 1e-10) / (relevance[0][first] * relevance[0][second])
-    steps, gains = _steps(sample, design / scale[:, :, None], gates, ridge)
+    steps, gains = judged(along, cuts, steepness, design / scale[:, :, None], sample.share, sample.pull, ridge)
     favour = np.resize([1, 1, 1, 1 if sharpness > _PEAK_SHARPNESS else _EARLY_PEAK], gains.shape[1])
     best = each[:, 0], (gains * favour).argmax(axis=1)
     direction, cut = np.divmod(best[1], cuts.shape[2])
     cuts, steepness = cuts[best[0], direction, cut], steepness[best[0], direction, cut]
 
     # Both forms are centred on the boundary, so that a small constant means a kink and not a jump.
-    gate = gates[best] + shares[best][:, None]
+    gate = expit(steepness[:, None] * (along[best[0], direction] - cuts[:, None]))
     near = sample.share * (gate * (1 - gate) + 1e-9)
     near /= near.sum(axis=1, keepdims=True)
     centres, term_centres = sample.mean(sample.features, near)[each, scheduled], sample.mean(raw, near) * (first > 0)
@@ -140,7 +138,7 @@ def best_splits(
         Split(
             float(gains[i, best[1][i]] * sample.total[i]),
             int(leaves[i]),
-            float(shares[i, best[1][i]]),
+            float(gate[i] @ sample.share[i]),
             parameters(0, first[i], second[i], centre=term_centres[i], value=step[i]),
             parameters(0, [0, *scheduled[i]], centre=[0, *centres[i]], value=[bias[i], *slopes[i]]),
         )
@@ -178,19 +176,6 @@ def _directions(sample: _Leaves, z: Array, emphasis: Array, random: np.random.Ge
     oblique = np.concatenate([leading, np.array([[1.0, 1], [1, -1]]) @ leading, trend, drawn], axis=1) @ whiten
     straight = np.broadcast_to(np.eye(min(size, _MOST_AXES), size), (leaves, min(size, _MOST_AXES), size))
     return np.concatenate([straight, oblique], axis=1)
-
-
-def _steps(sample: _Leaves, design: Array, gates: Array, ridge: Array) -> tuple[Array, Array]:
-    """Each gate's step by ridge regression, beyond what the leaf's own local model can take up, and its gain."""
-    leaves, count, rows = design.shape
-    weighted, penalty = design * sample.share[:, None], ridge[:, :, None] * np.eye(count)
-    outer = (design[:, :, None] * weighted[:, None]).reshape(leaves, -1, rows).swapaxes(1, 2)
-    cross, own = ((part @ outer).reshape(leaves, -1, count, count) for part in (gates, gates**2))
-    taken = cross @ np.linalg.inv(weighted @ design.swapaxes(1, 2) + penalty)[:, None]
-    pulling = (design * sample.pull[:, None]).swapaxes(1, 2)
-    pulls = (gates @ pulling)[..., None] - taken @ pulling.sum(axis=1)[:, None, :, None]
-    steps = np.linalg.solve(own - taken @ cross + penalty[:, None], pulls)
-    return steps[..., 0], (steps * pulls).sum(axis=(2, 3))
 
 
 def _pick(lines: Array, rows: Indices) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 
 from lmnet.estimation.rows import Block
 from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.compile import kernel
 from lmnet.network.kernels.lanes import WIDTH
 from lmnet.structure.refined.kernels import ONES, ROOT_WEIGHT, TARGET
 from lmnet.structure.refined.space import Space
@@ -35,15 +36,16 @@ class Sheet:
     def __init__(self, block: Block, space: Space, ahead: int = 0) -> None:
         """Of a feature's curves, at least `ahead` are worked out at once, for trees that are yet to come."""
         self.y, self.space, self._ahead = block.y, space, ahead
-        self.features = space.standardised(block.features)
+        self.features = np.ascontiguousarray(space.standardised(block.features))
         self._curves: dict[int, Array] = {}
 
-    def curves(self, feature: int, functions: Indices) -> Array:
-        if len(self._curves.get(feature, ())) <= functions.max():
+    def curves(self, feature: int, count: int) -> Array:
+        """At least so many of the feature's first curves."""
+        if len(self._curves.get(feature, ())) < count:
             curves = self.space.curves(feature)
-            wanted = np.arange(min(curves.count, max(self._ahead, int(functions.max()) + 1)))
+            wanted = np.arange(min(curves.count, max(self._ahead, count)))
             self._curves[feature] = curves.at(self.features[feature], wanted)
-        return self._curves[feature][functions]
+        return self._curves[feature]
 
 
 def aligned(lines: int, width: int = WIDTH) -> Array:
@@ -71,15 +73,28 @@ def lay_out(tree: Tree, sheet: Sheet, weights: Array, order: Indices) -> tuple[P
         form, row, table["centre"].copy(), by_form, starts, tree.splits, tree.shares, products, unwarped, height
     )
 
-    picks = np.resize(order, (-(-len(order) // WIDTH), WIDTH))
-    laid = aligned(len(picks) * height).reshape(len(picks), height, WIDTH)
-    lines = laid.transpose(1, 0, 2)
-    target = sheet.y - sum(offsets.at(sheet.features) for offsets in tree.offsets)
-    lines[TARGET], lines[ROOT_WEIGHT], lines[ONES] = target[picks], np.sqrt(weights)[picks], 1.0
-    lines[ROOT_WEIGHT, -1, len(order) - picks.size + WIDTH :] = 0
-    lines[ONES + 1 : ONES + 1 + count] = sheet.features.take(picks, axis=1)
-    lines[unwarped[warped]] = lines[ONES + 1 + warped]
+    chunks = -(-len(order) // WIDTH)
+    laid = aligned(chunks * height).reshape(chunks, height, WIDTH)
+    sources = [(sheet.features, np.append(np.arange(count), warped), np.arange(ONES + 1, base))]
     for feature in set(extra["first"][len(paired) :].tolist()):
         own = np.flatnonzero((extra["first"] == feature) & (extra["curve"] >= 0))
-        lines[base + own] = sheet.curves(feature - 1, extra["curve"][own]).take(picks, axis=1)
+        functions = extra["curve"][own]
+        sources.append((sheet.curves(feature - 1, int(functions.max()) + 1), functions, base + own))
+    target = sheet.y - sum(offsets.at(sheet.features) for offsets in tree.offsets)
+    _gather(np.array([target, np.sqrt(weights)]), np.arange(2), np.array([TARGET, ROOT_WEIGHT]), order, laid)
+    for source in sources:
+        _gather(*source, order, laid)
     return plan, laid
+
+
+@kernel
+def _gather(source: Array, lines: Indices, places: Indices, order: Indices, table: Array) -> None:
+    """These lines of the source go to those places of each chunk, with zeros beyond the last row."""
+    for chunk in range(len(table)):
+        rows = order[chunk * WIDTH : (chunk + 1) * WIDTH]
+        for r in range(WIDTH):
+            table[chunk, ONES, r] = 1.0
+        for i in range(len(lines)):
+            line, to = source[lines[i]], table[chunk, places[i]]
+            for r in range(WIDTH):
+                to[r] = line[np.uint64(rows[r])] if r < len(rows) else 0.0

@@ -1,0 +1,45 @@
+"""BLAS and LAPACK from within kernels, through the table that SciPy keeps for compiled code.
+
+SciPy's Python wrappers hold the interpreter lock, so that parallel fits would take turns.
+"""
+
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import get_cython_function_address, intrinsic
+
+UPPER, PLAIN, TRANSPOSED = b"UNT"
+
+
+def _routine(library: str, name: str) -> Any:
+    """It takes a tuple of Fortran's arguments. It is linked by name, so that kernels that call it can be cached."""
+    binding.add_symbol(f"lmnet_{name}", get_cython_function_address(f"scipy.linalg.cython_{library}", name))
+
+    def call(context: Any, arguments: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            given = zip(arguments, cgutils.unpack_tuple(builder, values[0]), strict=True)
+            addresses = [builder.bitcast(_address(context, builder, *one), cgutils.voidptr_t) for one in given]
+            kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(addresses))
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, f"lmnet_{name}"), addresses)
+            return context.get_dummy_value()
+
+        return types.none(arguments), build
+
+    return intrinsic(call)
+
+
+def _address(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """A letter is passed as an integer, of which a little-endian machine reads the first byte."""
+    if isinstance(kind, types.Array):
+        return context.make_array(kind)(context, builder, value).data
+    if isinstance(kind, types.CPointer):
+        return value
+    if isinstance(kind, types.Integer):
+        value = context.cast(builder, value, kind, types.int32)
+    return cgutils.alloca_once_value(builder, value)
+
+
+dgemm, dsyrk, dtrsv = (_routine("blas", name) for name in ("dgemm", "dsyrk", "dtrsv"))
+dpotrf, dtrtri = (_routine("lapack", name) for name in ("dpotrf", "dtrtri"))
