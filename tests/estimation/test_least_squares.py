@@ -94,3 +94,13 @@ def test_aicc_is_the_formula_and_infinite_without_spare_rows():
 
 def test_rounding_does_not_turn_a_choice():
     assert first_lowest(np.array([2.0, 1.0, 1.0 - 1e-12])) == 1
+
+
+def test_thinned_sums_keep_the_weight_of_light_rows():
+    random = np.random.default_rng(0)
+    design, weights = np.vstack([np.ones(20_000), random.normal(size=(24, 20_000))]), random.uniform(0.5, 2, 20_000)
+    validity = np.array([np.where(design[1] > 2, 1.0, 1e-3), 1e-30 * np.exp(-(design[2] ** 2)), np.zeros(20_000)])
+    exact, thinned = (grams_of(design, weights, validity, thin) for thin in (False, True))
+    assert not np.array_equal(thinned, exact)
+    np.testing.assert_allclose(thinned[:, :, 0, 0], exact[:, :, 0, 0], rtol=1e-4)
+    assert np.all(np.abs(thinned - exact) <= 0.005 * exact[:, :, :1, :1])

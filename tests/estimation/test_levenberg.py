@@ -1,9 +1,11 @@
 import math
+from functools import partial
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lmnet.estimation.levenberg import Linearised, minimise
+from lmnet.estimation.quasi_newton import follow
 
 
 class Squares:
@@ -27,6 +29,17 @@ def test_it_follows_a_curved_valley():
     descent = minimise(ROSENBROCK, np.array([-1.2, 1.0]), steps=100)
     assert descent.converged
     assert_allclose(descent.parameters, 1, atol=1e-6)
+
+
+def test_quasi_newton_steps_reach_the_same_optimum_with_fewer_curvatures():
+    start, prior = np.array([-1.2, 1.0]), np.array([0.01, 0.02])
+    options = {"steps": 5, "prior": prior, "tolerance": 1e-14}
+    optimum = minimise(ROSENBROCK, start, **options | {"steps": 200}).parameters
+    slope = partial(follow, lambda parameters: ROSENBROCK.linearise(parameters)[1:])
+    descent = minimise(ROSENBROCK, start, follow=slope, reuse=10, **options)
+    assert_allclose(descent.parameters, optimum, atol=1e-6)
+    assert descent.loss == ROSENBROCK.loss(descent.parameters)
+    assert np.abs(minimise(ROSENBROCK, start, **options).parameters - optimum).max() > 0.1
 
 
 def test_a_prior_gives_the_ridge_solution_even_with_equal_columns():

@@ -31,6 +31,15 @@ def test_runs_of_a_power_of_two_may_be_added_first(count):
     assert_array_equal(add_pairwise(add_pairwise(terms[first : first + 4]) for first in range(0, count, 4))[0], total)
 
 
+def test_picked_rows_sum_and_sample_as_a_copy_of_them_does():
+    kept = RANDOM.random(len(X)) < 0.7
+    kept[:BLOCK_ROWS] = False
+    picked = Rows.of(InputMap.identity(2), X, Y, WEIGHTS).where(kept)
+    assert (picked.count, picked.total_weight) == (kept.sum(), pytest.approx(WEIGHTS[kept].sum()))
+    assert_allclose(picked.sum(lambda block: (block.features @ block.y,))[0], Y[kept] @ X[kept])
+    assert_array_equal(picked.sample(len(X)).features.T, X[kept])
+
+
 def test_a_sample_keeps_rows_whole_and_their_weight():
     features, y, weights = Rows.of(InputMap.identity(2), X, Y, np.ones(len(X))).sample(1000)
     assert 1000 <= len(y) <= 1004

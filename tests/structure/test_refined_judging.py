@@ -26,4 +26,6 @@ def test_steps_and_gains_are_those_of_a_joint_ridge_regression(terms, directions
         gate = expit(steepness[leaf, direction, cut] * (along[leaf, direction] - cuts[leaf, direction, cut]))
         step, explained = fitted(leaf, design[leaf], design[leaf] * (gate - gate @ share[leaf]))
         np.testing.assert_allclose(steps[leaf, direction * each + cut], step, atol=1e-10)
-        assert gains[leaf, direction * each + cut] == pytest.approx(explained - fitted(leaf, design[leaf])[1], abs=1e-10)
+        assert gains[leaf, direction * each + cut] == pytest.approx(
+            explained - fitted(leaf, design[leaf])[1], abs=1e-10
+        )

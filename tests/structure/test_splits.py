@@ -20,7 +20,7 @@ def random_region(seed, inputs=3, sums_to_one=True):
     rows[at.WEIGHT], rows[at.BASIS] = rng.uniform(0.5, 2, ROWS), rng.uniform(0.2, 1, ROWS)
     rows[at.OTHERS] = 1 - rows[at.BASIS] if sums_to_one else rng.random(ROWS)
     rows[at.OTHERS_OUTPUT] = rows[at.OTHERS] * rng.normal(size=ROWS)
-    return Region(design, z, rows, 0.01, np.empty((3, len(design), len(design))))
+    return Region(design, z, rows, 0.01, np.empty((2, len(design), len(design))))
 
 
 def output_after(region, children):

@@ -100,14 +100,43 @@ def combine(design: Array, coefficients: Array, terms: int, out: Array) -> None:
             out[r] += a * design[t, r] + b * design[other, r]
 
 
+@reduction
+def _thinned(weights: Array, least: float, rows: Indices) -> int:
+    """Rows lighter than `least` times the heaviest pass their weight on, until together they make that much.
+
+    The sums keep their expectation. The rows that stay, and their weights, move to the front, and it counts them.
+    """
+    floor, carried, count = 0.0, 0.0, 0
+    for r in range(len(weights)):
+        floor = max(floor, least * weights[r])
+    for r in range(len(weights)):
+        weight = weights[r]
+        carried += weight if weight < floor else 0.0
+        due = carried >= floor
+        carried -= floor if due else 0.0
+        rows[count], weights[count] = r, max(weight, floor)
+        count += due | (weight >= floor)
+    return count
+
+
 @kernel
-def local_grams(design: Array, weights: Array, validity: Array, scratch: Array, out: Array) -> None:
-    """For each row Φ of `validity`, the Gram matrices under the weights times Φ, and times Φ²."""
+def local_grams(
+    design: Array, weights: Array, validity: Array, least: float, rows: Indices, scratch: Array, out: Array
+) -> None:
+    """For each row Φ of `validity`, the Gram matrices under the weights times Φ, and times Φ².
+
+    With `least`, light rows are thinned. `scratch` then has a row for each of the design's, beside its first.
+    """
+    own, picked = scratch[0], scratch[1:]
     for model in range(len(validity)):
         for power in range(2):
             for r in range(len(weights)):
-                scratch[r] = validity[model, r] * (scratch[r] if power else weights[r])
-            gram(design, scratch, out[model, power])
+                own[r] = weights[r] * validity[model, r] * (validity[model, r] if power else 1.0)
+            count = _thinned(own, least, rows) if least else len(own)
+            for term in range(len(picked)):
+                for r in range(count):
+                    picked[term, r] = design[term, np.uint64(rows[r])]
+            gram(picked if least else design, own[:count], out[model, power])
 
 
 @kernel

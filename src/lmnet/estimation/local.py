@@ -12,6 +12,9 @@ from lmnet.estimation.rows import Block
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.terms import Terms
 
+# A row is light below this share of its regime's heaviest. With fewer terms, picking rows costs more than it saves.
+_LIGHT, _THINNED_TERMS = 3e-3, 20
+
 
 @dataclass(eq=False, slots=True)
 class Fit:
@@ -43,10 +46,14 @@ def _factors(terms: Terms) -> Indices:
     return np.array([entry for term in terms for entry in (len(term), *term)], np.int64)
 
 
-def grams_of(design: Array, weights: Array, validity: Array) -> Array:
-    """(regimes, 2, terms + 1, terms + 1): Gram matrices weighted with each validity, and with its square."""
-    grams = np.empty((len(validity), 2, len(design), len(design)))
-    local_grams(design, weights, validity, np.empty(len(weights)), grams)
+def grams_of(design: Array, weights: Array, validity: Array, thin: bool = False) -> Array:
+    """(regimes, 2, terms + 1, terms + 1): Gram matrices weighted with each validity, and with its square.
+
+    Where rows abound, `thin` lets a few of those far from a regime stand for all of them.
+    """
+    grams, thin = np.empty((len(validity), 2, len(design), len(design))), thin and len(design) >= _THINNED_TERMS
+    scratch = np.empty(len(weights), np.int64), np.empty((1 + thin * len(design), len(weights)))
+    local_grams(design, weights, validity, _LIGHT * thin, *scratch, grams)
     return grams
 
 

@@ -8,6 +8,7 @@ from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lmnet.network import InputMap, Member, Network, TreePartition
 from lmnet.network.arrays import Array
@@ -26,7 +27,7 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """The functions given to `sum` and `map` may run in other processes, and more than once."""
+    """The function given to `sum` may run in other processes, and more than once."""
 
     blocks: Sequence[Block]
     threads: int = 1
@@ -44,7 +45,17 @@ class Rows:
     def scaled(self, input_map: InputMap, output: int = 0, offset: float = 0.0, scale: float = 1.0) -> Rows:
         """From unscaled rows to features and one target."""
         mapping = Network.of(Member(input_map, TreePartition.whole(np.zeros(0, np.int64)), (), np.zeros((1, 1, 0))))
-        return self.map(_scaled, mapping, output, offset, scale)
+        # One allocation gets huge pages, and first touching small ones costs more than the scaling does.
+        height, sizes = input_map.n_features + 2, [len(block.weights) for block in self.blocks]
+        rooms = np.split(np.empty(height * self.count), height * np.cumsum(sizes[:-1], dtype=int))
+
+        def filled(number: int) -> Block:
+            block, lines = self.blocks[number], rooms[number].reshape(height, -1)
+            lines[:-2], lines[-1] = mapping.features(block.features.T).T, block.weights
+            lines[-2] = (block.y[output] - offset) / scale
+            return Block(lines[:-2], lines[-2], lines[-1])
+
+        return replace(self, blocks=list(map_in_threads(filled, range(len(sizes)), self.threads)))
 
     @cached_property
     def count(self) -> int:
@@ -60,17 +71,17 @@ class Rows:
         if len(self.blocks) == 1:
             return function(self.blocks[0], *arguments)
 
-        def summed(blocks: Sequence[Block]) -> Sums:
-            return add_pairwise(function(block, *arguments) for block in blocks)
+        def summed(numbers: Sequence[int]) -> Sums:
+            return add_pairwise(function(self.blocks[number], *arguments) for number in numbers)
 
         # Each hand-over between threads costs, so many blocks go in runs.
         run = _RUN if len(self.blocks) >= 8 * _RUN * self.threads else 1
-        return add_pairwise(map_in_threads(summed, batched(self.blocks, run, strict=False), self.threads))
+        return add_pairwise(map_in_threads(summed, batched(range(len(self.blocks)), run, strict=False), self.threads))
 
-    def map(self, function: Callable[..., Block], *arguments: Any) -> Rows:
-        """The rows whose blocks are `function(block, *arguments)`."""
-        blocks = map_in_threads(lambda block: function(block, *arguments), self.blocks, self.threads)
-        return replace(self, blocks=list(blocks))
+    def where(self, kept: NDArray[np.bool_]) -> Rows:
+        """These of the rows, on one thread. Each block is picked anew when it is read, so no second copy is held."""
+        masks = np.split(kept, np.cumsum([len(block.weights) for block in self.blocks[:-1]], dtype=int))
+        return Rows(_Picked([(block, mask) for block, mask in zip(self.blocks, masks, strict=True) if mask.any()]))
 
     def sample(self, most: int) -> Block:
         """All rows in one block or, if there are more than `most`, a fixed random choice with their weight kept."""
@@ -89,6 +100,18 @@ class Rows:
         return parts
 
 
+@dataclass(frozen=True, eq=False)
+class _Picked(Sequence[Block]):
+    masked: list[tuple[Block, NDArray[np.bool_]]]
+
+    def __len__(self) -> int:
+        return len(self.masked)
+
+    def __getitem__(self, number: Any) -> Any:
+        block, mask = self.masked[number]
+        return Block(*(np.compress(mask, array, axis=-1) for array in block))
+
+
 def add_pairwise(terms: Iterable[Sums]) -> Sums:
     """Adds along a binary tree. Runs of 2ⁿ terms may therefore be added elsewhere first, and no bit changes."""
     pending: list[Sums] = []
@@ -104,7 +127,3 @@ def add_pairwise(terms: Iterable[Sums]) -> Sums:
 
 def _added(first: Sums, second: Sums) -> Sums:
     return tuple(a + b for a, b in zip(first, second, strict=True))
-
-
-def _scaled(block: Block, mapping: Network, output: int, offset: float, scale: float) -> Block:
-    return Block(mapping.features(block.features.T).T, (block.y[output] - offset) / scale, block.weights.copy())

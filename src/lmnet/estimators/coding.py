@@ -70,7 +70,7 @@ def learn_coding(data: Any, stem: str, *, categories: bool = True, threads: int 
     if categories and isinstance(table, pd.DataFrame):
         levels = [_levels(column, name) for (_, column), name in zip(table.items(), names, strict=True)]
     values = np.require(_values(table, names, levels), requirements=["C", "W"])
-    low, high = ranges(Rows.unscaled(values, values[:, :0], np.ones(len(values)), threads))
+    low, high = ranges(Rows.unscaled(values, values[:, :0], np.broadcast_to(1.0, len(values)), threads))
     some = np.sort(values[:: -(-len(values) // _TYPICAL_ROWS)], axis=0)
     units = attributes.get("units", {})
     variables = []

@@ -1,6 +1,6 @@
 """Checked training data, and the folds that it is cut into."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from lmnet.estimation.rows import Rows
 from lmnet.estimators.coding import apply_coding, learn_coding
 from lmnet.network import Variable
 from lmnet.network.arrays import Array, Indices
+
+FOLDS, _FEW_ROWS = 8, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,7 @@ class Data:
     output_columns: bool
     given_rows: int
     whole: Rows | None = None  # All rows, unscaled, if they are on Dask. The arrays above are then a sample of them.
+    _folds: dict[tuple[int, int], Indices] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, threads: int = 1) -> Data:
@@ -49,6 +52,11 @@ class Data:
     def all_rows(self) -> int:
         """The number of rows, those on Dask included."""
         return len(self.X) if self.whole is None else self.whole.count
+
+    @property
+    def usual_folds(self) -> int:
+        """On few rows each one is missed, models differ more by chance, and a fit costs little."""
+        return 2 * FOLDS if len(self) < _FEW_ROWS else FOLDS
 
     def like(self, X: Any, y: Any) -> Data:
         """Other rows of the same columns, such as validation data."""
@@ -75,6 +83,11 @@ class Data:
         Groups stay whole, and so do copies of a row. Every fold spans the first target's range. The folds depend
         neither on units nor on the order of the rows.
         """
+        if (count, seed) not in self._folds:
+            self._folds[count, seed] = self._dealt(count, seed)
+        return self._folds[count, seed]
+
+    def _dealt(self, count: int, seed: int) -> Indices:
         units = self.groups
         if units is None:
             columns = pd.DataFrame(dict(enumerate([*self.X.T, *self.Y.T])), copy=False)

@@ -5,10 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from lmnet.errors import UnsuitableError
-from lmnet.estimation.rows import BLOCK_ROWS, Block, Rows
+from lmnet.estimation.rows import Rows
 from lmnet.estimators.data import Data
 from lmnet.network.arrays import Array, Indices
 from lmnet.structure.task import Deadline, Task, task_of
@@ -58,14 +55,3 @@ class Job:
         if self.validation is not None:
             task = task.validated_on(self.validation.X, self.validation.Y[:, self.output], self.validation.weights)
         return replace(task, max_models=self.max_models, deadline=self.deadline, progress=self.progress)
-
-    def task_on(self, task: Task, rows: Indices, threads: int = 1) -> Task:
-        """The task on some of its rows. The scaling stays, so that the members it gives fit into one network."""
-        if self.data.whole is not None:
-            raise UnsuitableError("This method needs all rows in memory, and these are on Dask.")
-        rows = rows if len(rows) else np.arange(len(self.data))  # A single fold cannot be left out.
-        blocks: list[Block] = []
-        for part in np.split(rows, range(BLOCK_ROWS, len(rows), BLOCK_ROWS)):  # So that X is not copied whole.
-            scaled = (self.y[part] - task.offset) / task.scale
-            blocks += Rows.of(task.input_map, self.data.X[part], scaled, self.data.weights[part]).blocks
-        return replace(task, rows=Rows(blocks, threads))

@@ -8,13 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from lmnet.estimators.candidate import Candidate
-from lmnet.estimators.data import Data
+from lmnet.estimators.data import FOLDS, Data
 from lmnet.estimators.methods import METHODS, width_of
 from lmnet.estimators.runner import Runner
 from lmnet.estimators.scores import CONSIDERABLE, Judge
 from lmnet.network.arrays import Array, Indices
 
-FOLDS = 8
 _ENOUGH_HELD_OUT = 4000
 _FOLDS_A_ROUND = 2
 _ROWS_A_PARAMETER = 50

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lmnet.errors import DataError
+from lmnet.errors import DataError, UnsuitableError
 from lmnet.estimators.base import BaseRegressor
 from lmnet.estimators.coding import position_of
 from lmnet.estimators.job import Job
@@ -73,26 +73,29 @@ class LMNRegressor(_Refined):
 class CommitteeRegressor(_Refined):
     """The mean of several refined trees, each of which leaves out another fold of the rows.
 
+    There are eight unless `n_members` says otherwise, or sixteen on fewer than 500 rows.
     After `fit`, `held_out_residuals_` has each training row's residual under the member that did not see it.
     """
 
-    n_members: int = 8
+    n_members: int | None = None
 
     def _folds(self, job: Job) -> Indices:
-        return job.folds(count_option("n_members", self.n_members, least=2) or 8)
+        return job.folds(count_option("n_members", self.n_members, least=2) or job.data.usual_folds)
 
     def _grow(self, task: Task, job: Job) -> list[Growth]:
+        if job.data.whole is not None:
+            raise UnsuitableError("This method needs all rows in memory, and these are on Dask.")
         folds, signs = self._folds(job), self._signs(task, job)
         count, start = int(folds.max()) + 1, time.monotonic()
         turn = (task.deadline - start) / math.ceil(count / job.threads)
 
         def member(fold: int, attempt: int = 0) -> Growth:
-            rows = np.flatnonzero(folds != fold)
-            part = replace(job.task_on(task, rows), deadline=start + turn * (fold // job.threads + 1))
+            kept = (folds != fold) | (count == 1)  # A single fold cannot be left out.
+            part = replace(task, rows=task.rows.where(kept), deadline=start + turn * (fold // job.threads + 1))
             growth = grow_refined(
                 part, self.local, job.seed + fold + attempt * (2 * count + 1), signs=signs, member=True
             )
-            return in_given_rows(growth, job, rows)
+            return in_given_rows(growth, job, np.flatnonzero(kept))
 
         growths = in_parallel(member, range(count), job.threads)
         for attempt in (1, 2) if task.deadline == math.inf else ():

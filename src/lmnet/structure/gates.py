@@ -22,7 +22,8 @@ class GateSearch:
         self.centre = region.z @ self._masses
         self.centre[0] = 0.0
         self.region = region._replace(z=region.z - self.centre[:, None])
-        self._slopes = np.empty((len(region.z) + 1, len(masses)))
+        lines, terms = len(region.z), len(region.design) - 1
+        self._scratch = np.empty((lines + 1, len(masses))), np.empty(region.z.shape), np.empty((lines, terms))
         self._tried: Array | None = None
 
     def gaps(self, directions: Array) -> Array:
@@ -69,5 +70,5 @@ class GateSearch:
             self.loss(parameters)
         design, z, rows, _, pair = self.region
         sums = np.empty((len(z) + 1, len(z) + 1))
-        linearise_gate(design, z, rows, pair, self._slopes, sums)
+        linearise_gate(design, z, rows, pair, *self._scratch, sums)
         return Linearised(sums[:-1, :-1], sums[-1, :-1], self._loss)

@@ -145,7 +145,7 @@ class Learner:
         normalised = getattr(partition, "normalised", True)
         joint = [group for group in groups if len(group) > 1 or not normalised]
         regimes = [regime for group in groups for regime in group]
-        grams, *joint_grams = rows.sum(_grams, network, self.terms, regimes, joint)
+        grams, *joint_grams = rows.sum(_grams, network, self.terms, regimes, joint, self.sampled)
         ridge = ridge_for_few_rows(grams[0, 0]) if partition.n_regimes == 1 else RIDGE * noise
         if self._simple and not joint:
             return solve(grams, ridge)
@@ -198,14 +198,14 @@ def _validity(block: Block, network: Network) -> Array:
 
 
 def _grams(
-    block: Block, network: Network, terms: tuple, regimes: list[int], joint: list[list[int]]
+    block: Block, network: Network, terms: tuple, regimes: list[int], joint: list[list[int]], thin: bool
 ) -> tuple[Array, ...]:
     """The regimes' `grams_of`, then a like pair for each group that is fitted jointly."""
     totals: list = [0.0] * (1 + len(joint))
     # Long parts leave threads the most time outside Python.
     for part in chunks(block, max(2048, _PART_VALUES // (len(terms) * (1 + sum(map(len, joint)))))):
         design, validity = design_of(part.features, part.y, terms), _validity(part, network)
-        totals[0] += grams_of(design, part.weights, validity[regimes])
+        totals[0] += grams_of(design, part.weights, validity[regimes], thin)
         for index, group in enumerate(joint, 1):
             rows = joint_design(design * np.sqrt(part.weights), validity[group])
             gram = squares = rows @ rows.T

@@ -75,12 +75,13 @@ class Leaves:
         self._table = np.vstack([design, np.ones(len(y)), features[start.schedule]])
         self.design, self.z = self._table[: len(design)], self._table[len(design) :]
         self.total_weight = float(self.weights.sum())
-        self._pair = np.empty((3, len(design), len(design)))
+        self._pair = np.empty((2, len(design), len(design)))
         self._region_rows = max(REGION_ROWS, REGION_ROWS_PER_TERM * len(design))
         self._random = np.random.default_rng(learner.options.seed)
         # For each leaf, its basis function, and that times its local model.
         self._parts = np.empty((start.n_regimes + 63, 2, len(y)))
         self._given = np.vstack([self.weights, np.zeros((3, len(y)))])
+        self._thin = learner.sampled
         self._own: dict[int, Array] = {}
         if learner.own:
             coefficients = learner.member(learner.settle(start, learner.rows)).coefficients[:, 0]
@@ -103,7 +104,7 @@ class Leaves:
         self._total, output = self._summed(np.ones(count))
         for basis in bases:
             self._total += basis
-        grams = grams_of(self.design, self.weights, bases / self._total)
+        grams = grams_of(self.design, self.weights, bases / self._total, self._thin)
         if count == 1:
             self.ridge = ridge_for_few_rows(grams[0, 0])
         for leaf, basis, fit in zip(leaves, bases, solve(grams, self.ridge), strict=True):

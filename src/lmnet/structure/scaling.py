@@ -8,6 +8,7 @@ import numpy as np
 from lmnet.estimation.rows import Block, Rows, Sums
 from lmnet.network import InputMap, Warp
 from lmnet.network.arrays import Array
+from lmnet.network.kernels.compile import kernel
 
 # A column whose range is below this share of its size differs only by rounding.
 _CONSTANT = 1e-14
@@ -57,8 +58,22 @@ def ranges(rows: Rows) -> tuple[Array, Array]:
 
 
 def _extremes(block: Block) -> Sums:
-    columns = np.concatenate([np.ascontiguousarray(block.features), block.y])
-    return [columns.min(axis=1)], [columns.max(axis=1)]
+    bounds = [np.repeat([[np.inf], [-np.inf]], len(part), axis=1) for part in (block.features, block.y)]
+    for part, own in zip((block.features, block.y), bounds, strict=True):
+        _widen(_by_rows(part), own)
+    low, high = np.hstack(bounds)
+    return [low], [high]
+
+
+def _by_rows(columns: Array) -> Array:
+    return np.require(columns.T, float, ["C", "W"])
+
+
+@kernel
+def _widen(table: Array, bounds: Array) -> None:
+    for r in range(len(table)):
+        for j in range(table.shape[1]):
+            bounds[0, j], bounds[1, j] = min(bounds[0, j], table[r, j]), max(bounds[1, j], table[r, j])
 
 
 def _target(block: Block, output: int, unit: Array) -> Array:
@@ -72,10 +87,21 @@ def _first_moment(block: Block, output: int, unit: Array) -> Sums:
 
 
 def _moments(block: Block, output: int, unit: Array, mean: float, categories: Mapping[int, int]) -> Sums:
-    middle, half = unit[:, : len(block.features), None]
-    x, y = np.subtract(block.features, middle, order="C"), _target(block, output, unit) - mean
-    x /= half
-    weights, sizes = block.weights * np.array([np.ones(len(y)), y * y, y]), np.abs(x)
-    leading = x[np.arange(len(x)), np.argmax(sizes > 1e-7, axis=1)]
+    y, sums = _target(block, output, unit) - mean, np.zeros((5, len(block.features)))
+    _add_moments(_by_rows(block.features), y, np.array(block.weights, float), unit, sums)
     levels = (np.bincount(block.features[j].astype(int), minlength=count) for j, count in categories.items())
-    return weights[1].sum(), weights @ x.T, [leading], np.count_nonzero(sizes < 1 - 1e-9, axis=1), *levels
+    return block.weights @ (y * y), sums[:3], [sums[3]], sums[4], *levels
+
+
+@kernel
+def _add_moments(table: Array, y: Array, weights: Array, unit: Array, sums: Array) -> None:
+    """For each column in [−1, 1]: its sums with 1, y² and y, its first value off the middle, and the count inside."""
+    for r in range(len(table) - 1, -1, -1):
+        weight, target = weights[r], y[r]
+        for j in range(table.shape[1]):
+            x = (table[r, j] - unit[0, j]) / unit[1, j]
+            sums[0, j] += weight * x
+            sums[1, j] += weight * target * target * x
+            sums[2, j] += weight * target * x
+            sums[3, j] = x if abs(x) > 1e-7 else sums[3, j]
+            sums[4, j] += abs(x) < 1 - 1e-9

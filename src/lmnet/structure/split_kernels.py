@@ -5,6 +5,7 @@
 
 import numpy as np
 
+from lmnet.estimation import blas
 from lmnet.estimation.kernels import combine, dot, factorise, gram, substitute
 from lmnet.network.arrays import Array
 from lmnet.network.kernels.compile import kernel, reduction
@@ -79,14 +80,16 @@ def try_gates(design: Array, z: Array, region: Array, ridge: float, pair: Array,
 
 
 @kernel
-def linearise_gate(design: Array, z: Array, region: Array, pair: Array, slopes: Array, out: Array) -> None:
+def linearise_gate(
+    design: Array, z: Array, region: Array, pair: Array, slopes: Array, lines: Array, moves: Array, out: Array
+) -> None:
     """After `try_gates`: the Gram matrix of the output's derivatives by the last gate, and of the residual.
 
     The children are fitted anew for every gate, so the derivatives include how their coefficients move.
-    `slopes` is scratch with a row more than z, and `pair[2]` is scratch too.
+    `slopes` is scratch with a row more than z. `lines` is like z, and `moves` has an entry for each row of z and term.
     """
-    terms, rows = len(design) - 1, design.shape[1]
-    change, pull, moved = region[SCALE], region[SPARE], slopes[len(z)]
+    terms, rows, count = len(design) - 1, design.shape[1], len(z)
+    change, pull = region[SCALE], region[SPARE]
     for r in range(rows):
         change[r] = region[CHILDREN, r] * region[GATE, r]
     for j in range(len(z)):
@@ -97,13 +100,16 @@ def linearise_gate(design: Array, z: Array, region: Array, pair: Array, slopes: 
             pull[r] = (
                 (2.0 * child - 1.0) * region[WEIGHT, r] * change[r] * (design[terms, r] - region[FITTED + child, r])
             )
-        for j in range(len(z)):
-            for t in range(terms):
-                pair[2, 0, t] = dot(pull, z[j], design[t])
-            substitute(pair[child], pair[2, 0], child >= 0)
-            combine(design, pair[2, 0], terms, moved)
+        for j in range(count):
             for r in range(rows):
-                slopes[j, r] += region[CHILDREN + child, r] * moved[r]
+                lines[j, r] = pull[r] * z[j, r]
+        blas.dgemm((blas.TRANSPOSED, blas.PLAIN, terms, count, rows, 1.0, design, rows, lines, rows, 0.0, moves, terms))
+        for j in range(count):
+            substitute(pair[child], moves[j], child >= 0)
+        blas.dgemm((blas.PLAIN, blas.PLAIN, rows, count, terms, 1.0, design, rows, moves, terms, 0.0, lines, rows))
+        for j in range(count):
+            for r in range(rows):
+                slopes[j, r] += region[CHILDREN + child, r] * lines[j, r]
     for r in range(rows):
-        moved[r] = region[RESIDUAL, r]
+        slopes[count, r] = region[RESIDUAL, r]
     gram(slopes, region[WEIGHT], out)

@@ -7,6 +7,7 @@ from lmnet.errors import import_extra
 from lmnet.estimation.rows import BLOCK_ROWS, Block, Rows, Sums, add_pairwise
 from lmnet.estimators.cluster.client import has_client
 from lmnet.estimators.parallel import serial_blas
+from lmnet.network import InputMap
 
 # These counts are powers of two, which keeps the order of additions that of a fit in memory.
 _FAN_IN = 16
@@ -35,32 +36,32 @@ class ClusterRows(Rows):
         vars(self).update(parts=parts, count=count, columns=columns)
 
     def sum(self, function: Callable[..., Sums], *arguments: Any) -> Sums:
-        terms, add = self._on_parts(Rows.sum, function, arguments), _dask().delayed(add_pairwise)
+        terms, add = self._on_parts(Rows.sum, function, *arguments), _dask().delayed(add_pairwise)
         while len(terms) > 1:
             terms = [add(terms[first : first + _FAN_IN]) for first in range(0, len(terms), _FAN_IN)]
         return terms[0].compute()
 
-    def map(self, function: Callable[..., Block], *arguments: Any) -> Rows:
-        return ClusterRows(self._on_parts(Rows.map, function, arguments), self.count, self.columns)
+    def scaled(self, input_map: InputMap, output: int = 0, offset: float = 0.0, scale: float = 1.0) -> Rows:
+        return ClusterRows(self._on_parts(Rows.scaled, input_map, output, offset, scale), self.count, self.columns)
 
     def drawn(self, share: float, first_number: int) -> list[Block]:
         step, draw = part_rows(self.columns) // BLOCK_ROWS, _dask().delayed(_drawn)
         drawn = [draw(part, share, first_number + step * index) for index, part in enumerate(self.parts)]
         return [block for blocks in _dask().compute(*drawn) for block in blocks]
 
-    def _on_parts(self, method: Callable[..., Any], function: Callable[..., Any], arguments: tuple) -> list[Any]:
+    def _on_parts(self, method: Callable[..., Any], *arguments: Any) -> list[Any]:
         # As one node of the graph, the arguments travel once to each worker and Dask does not look inside them.
-        call = _dask().delayed(_Call(method, function, arguments), traverse=False)
+        call = _dask().delayed(_Call(method, arguments), traverse=False)
         return [_dask().delayed(_Call.on)(call, part) for part in self.parts]
 
 
 class _Call:
-    def __init__(self, method: Callable[..., Any], function: Callable[..., Any], arguments: tuple) -> None:
-        self._method, self._function, self._arguments = method, function, arguments
+    def __init__(self, method: Callable[..., Any], arguments: tuple) -> None:
+        self._method, self._arguments = method, arguments
 
     def on(self, blocks: list[Block]) -> Any:
         with serial_blas():
-            outcome = self._method(Rows(blocks), self._function, *self._arguments)
+            outcome = self._method(Rows(blocks), *self._arguments)
         return outcome.blocks if isinstance(outcome, Rows) else outcome
 
 
