@@ -51,6 +51,10 @@ def static_calls(rows, inputs, folder):
         calls[f"`plot.{name}`"] = figure(getattr(plot, name), model, X, y)
     for name in ("sections", "regimes", "relevance", "coefficients", "sizes", "tree"):
         calls[f"`plot.{name}`"] = figure(getattr(plot, name), model)
+    result = lmnet.train(np.column_stack([X, y]), methods=["lolimot", "polynomial"], max_models=4, n_jobs=1)
+    calls |= {f"`plot.{name}`": figure(getattr(plot, name), result) for name in ("comparison", "folds")}
+    calls["`report`"] = lambda: lmnet.report(result, folder / "r.html")
+    calls["`explore`, until it serves"] = lambda: lmnet.explore(result, port=0, browser=False, block=False).stop()
     return calls
 
 
@@ -66,6 +70,7 @@ def dynamic_calls(rows, inputs, folder):
     record = recording(rows, inputs)
     model = lmnet.NARX(output_lags=2, input_lags=1, dead_time=1, max_models=3, n_jobs=1).fit(record[:2000])
     rest, name = np.zeros(len(record.inputs)), record.inputs[0]
+    strip = lmnet.Record(1 + record.u**2, record.y, dt=1.0)
     calls = {
         "`identify`": lambda: lmnet.identify(record, n_jobs=1),
         "`simulate`": lambda: model.simulate(record.u),
@@ -84,6 +89,7 @@ def dynamic_calls(rows, inputs, folder):
         "`to_control`, `export` .c": lambda: (lmnet.to_control(model), lmnet.export(model, folder / "d.c")),
         "`prepare.lowpass`, `decimate`": lambda: (prepare.lowpass(record, 0.1), prepare.decimate(record, 2)),
         "`prepare.derivatives`, `resample`": lambda: (prepare.derivatives(record, name), prepare.resample(record, 2.0)),
+        "`prepare.align`": lambda: prepare.align(strip, strip.outputs, 10.0, name),
     }
     for kind in ("simulation", "horizon", "correlations"):
         calls[f"`plot.{kind}`"] = figure(getattr(plot, kind), model, record)

@@ -11,7 +11,7 @@ from peers import OURS, measure
 
 import lmnet
 
-OUTLIER_SHARE = 0.02
+OUTLIER_SHARE, SIMULATED_DRAWS = 0.02, 30
 
 
 def awkward(arguments):
@@ -34,12 +34,19 @@ def spoiled(split, seed):
     return y, rows
 
 
+def outlier_splits(name, arguments):
+    """Without noise one fit's error varies tenfold from draw to draw, so three draws would not show a rise of 25%."""
+    if name in problems.SIMULATED:
+        return [problems.SIMULATED[name].draw(seed) for seed in range(arguments.splits or SIMULATED_DRAWS)]
+    return problems.splits(name, arguments.data, arguments.splits)
+
+
 def outliers(arguments):
     rows = []
     for name in harness.available(arguments):
         harness.log(name)
         found = []
-        for seed, split in enumerate(problems.splits(name, arguments.data, arguments.splits)):
+        for seed, split in enumerate(outlier_splits(name, arguments)):
             y, faulty = spoiled(split, seed)
             clean, dirty = (lmnet.LMNRegressor(n_jobs=1).fit(split.X, target) for target in (split.y, y))
             errors = [problems.rmse(split.y_test, model.predict(split.X_test)) for model in (clean, dirty)]

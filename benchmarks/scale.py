@@ -24,6 +24,7 @@ METHODS = {
     "NetworkRegressor": SIZE,
     "PolynomialRegressor": {"max_degree": 2},
 }
+ROUND_SECONDS = 15
 WORKER_BYTES = 700_000_000
 
 
@@ -80,8 +81,9 @@ def cores_table(methods):
     for name, job in jobs.items():
         harness.log(name)
         (one, slow), (two, fast) = harness.timed(job, 1), harness.timed(job, 2)
-        if slow < 3:
-            slow, fast = (harness.fastest(job, n, repeats=3) for n in (1, 2))
+        # In turns, since other load on a shared machine comes and goes.
+        for _ in range(int(np.clip(ROUND_SECONDS // slow, 1, 9))):
+            slow, fast = min(slow, harness.timed(job, 1)[1]), min(fast, harness.timed(job, 2)[1])
         table.append([name, slow, fast, slow / fast, "yes" if np.array_equal(one, two) else "NO"])
     harness.print_table("Two cores against one", ["Job", "One, s", "Two, s", "Speed-up", "Same bits"], table)
 

@@ -7,7 +7,7 @@ import numpy as np
 from lmnet.network import Network
 from lmnet.network.arrays import Array, Indices
 
-_PAIRS = 1024
+_PAIRS, _MOST_ROWS = 1024, 2**17
 
 
 def importances(network: Network, X: Array, weights: Array) -> Array:
@@ -15,8 +15,9 @@ def importances(network: Network, X: Array, weights: Array) -> Array:
 
     These are Sobol's total effects, scaled to a sum of one. Unlike slopes, they see steps and categories.
     """
-    cumulative = np.cumsum(weights)
-    rows = X[np.searchsorted(cumulative, (np.arange(_PAIRS) + 0.5) * (cumulative[-1] / _PAIRS))]
+    step = 1 + len(X) // _MOST_ROWS
+    cumulative = np.cumsum(weights[::step])
+    rows = X[::step][np.searchsorted(cumulative, (np.arange(_PAIRS) + 0.5) * (cumulative[-1] / _PAIRS))]
     others, before = rows[_partners()], network.predict(rows)
     # A user's own function may be NaN on rows that are mixed from two.
     effects = np.zeros(network.n_inputs)

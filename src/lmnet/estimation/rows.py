@@ -92,12 +92,14 @@ class Rows:
 
     def drawn(self, share: float, first_number: int) -> list[Block]:
         """A share of each block. The block's number among all seeds the choice, so it is the same wherever it lies."""
-        parts = []
-        for number, (features, y, weights) in enumerate(self.blocks, first_number):
-            count = len(weights)
-            rows = np.sort(np.random.default_rng(number).choice(count, math.ceil(share * count), replace=False))
-            parts.append(Block(features[:, rows], y[..., rows], weights[rows] * count / len(rows)))
-        return parts
+
+        def part(number: int) -> Block:
+            features, y, weights = self.blocks[number]
+            count, random = len(weights), np.random.default_rng(first_number + number)
+            rows = np.sort(random.choice(count, math.ceil(share * count), replace=False))
+            return Block(features[:, rows], y[..., rows], weights[rows] * count / len(rows))
+
+        return list(map_in_threads(part, range(len(self.blocks)), self.threads))
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,6 +71,8 @@ def learn_coding(data: Any, stem: str, *, categories: bool = True, threads: int 
         levels = [_levels(column, name) for (_, column), name in zip(table.items(), names, strict=True)]
     values = np.require(_values(table, names, levels), requirements=["C", "W"])
     low, high = ranges(Rows.unscaled(values, values[:, :0], np.broadcast_to(1.0, len(values)), threads))
+    if not np.isfinite([low, high]).all():
+        _require_finite(values, table, names)
     some = np.sort(values[:: -(-len(values) // _TYPICAL_ROWS)], axis=0)
     units = attributes.get("units", {})
     variables = []
@@ -97,7 +99,9 @@ def apply_coding(data: Any, variables: Sequence[Variable], named: bool, owner: s
             f"X has {table.shape[1]} features, but {owner} is expecting {len(wanted)} features as input: "
             f"{listed(wanted)}."
         )
-    return _values(table, wanted, [variable.levels for variable in variables])
+    values = _values(table, wanted, [variable.levels for variable in variables])
+    _require_finite(values, table, wanted)
+    return values
 
 
 def position_of(column: str | int, variables: Sequence[Variable], option: str) -> int:
@@ -166,12 +170,15 @@ def _values(table: pd.DataFrame | Array, names: Sequence[str], levels: Sequence[
             values = np.empty(frame.shape)
             for j, (_, column) in enumerate(frame.items()):
                 values[:, j] = _codes(column, names[j], levels[j]) if levels[j] else _numbers(column, names[j])
+    return values
+
+
+def _require_finite(values: Array, table: pd.DataFrame | Array, names: Sequence[str]) -> None:
     if not np.isfinite(values).all():
         row, j = np.argwhere(~np.isfinite(values))[0]
         what = "a missing value (NaN)" if np.isnan(values[row, j]) else "infinity"
         where = table.index[row] if isinstance(table, pd.DataFrame) else row
         raise DataError(f"Column {names[j]!r} holds {what} in row {where}.")
-    return values
 
 
 def _codes(column: pd.Series, name: str, levels: tuple[str, ...]) -> Array:

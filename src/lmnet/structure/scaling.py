@@ -52,7 +52,7 @@ class Survey:
 
 
 def ranges(rows: Rows) -> tuple[Array, Array]:
-    """The lowest and the highest values of unscaled rows: the inputs, then the outputs."""
+    """The lowest and the highest values of unscaled rows: the inputs, then the outputs. NaN is lowest."""
     lows, highs = rows.sum(_extremes)
     return np.array(lows, float).min(axis=0), np.array(highs, float).max(axis=0)
 
@@ -73,7 +73,9 @@ def _by_rows(columns: Array) -> Array:
 def _widen(table: Array, bounds: Array) -> None:
     for r in range(len(table)):
         for j in range(table.shape[1]):
-            bounds[0, j], bounds[1, j] = min(bounds[0, j], table[r, j]), max(bounds[1, j], table[r, j])
+            value = table[r, j]
+            bounds[0, j] = value if value < bounds[0, j] or value != value else bounds[0, j]
+            bounds[1, j] = value if value > bounds[1, j] else bounds[1, j]
 
 
 def _target(block: Block, output: int, unit: Array) -> Array:
