@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 import lmnet
 from lmnet.errors import DataError
 from lmnet.structure.refined import sample
+from lmnet.structure.refined.grow import grow_refined
 
 
 def surface(X):
@@ -52,13 +55,25 @@ def test_a_ridge_across_many_inputs_is_found():
     assert np.std(lmnet.LMNRegressor(max_models=8).fit(X[:3000], y[:3000]).predict(X[3000:]) - y[3000:]) < 0.03
 
 
-def test_no_member_that_took_a_wrong_turn_stays_in_a_committee():
-    random = np.random.default_rng(101)
-    X = random.random((3000, 3))[:1000]  # On this draw a member's first growth gets stuck.
-    y = np.sin(9 * (X[:, 0] + X[:, 1])) * (X[:, 2] + 0.5)
-    y += 0.1 * y.std() * random.standard_normal(1000)
-    errors = [growth.stage.training_error for growth in lmnet.CommitteeRegressor().fit(X, y).model_.outputs[0].growths]
+def test_a_member_that_took_a_wrong_turn_is_grown_again(monkeypatch):
+    seeds = []
+
+    def stunting_the_first(task, local, seed, **options):
+        seeds.append(seed)
+        return grow_refined(replace(task, max_models=1) if len(seeds) == 1 else task, local, seed, **options)
+
+    monkeypatch.setattr("lmnet.estimators.refined.grow_refined", stunting_the_first)
+    growths = lmnet.CommitteeRegressor(n_members=4, n_jobs=1).fit(*draw()).model_.outputs[0].growths
+    errors = [growth.stage.training_error for growth in growths]
+    assert len(set(seeds)) == 5
     assert max(errors) < 2 * np.median(errors)
+
+
+@pytest.mark.parametrize(("rows", "members"), [(499, 16), (500, 8)])
+def test_a_committee_on_few_rows_has_more_members_and_train_as_many_folds(rows, members):
+    table = np.random.default_rng(0).random((rows, 2))
+    result = lmnet.train(table, methods=["committee", "polynomial"], max_models=1)
+    assert len(result.models["committee"].model_.outputs[0].growths) == len(set(result.folds)) == members
 
 
 def test_idle_inputs_are_ignored():

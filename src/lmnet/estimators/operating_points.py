@@ -8,6 +8,7 @@ import pandas as pd
 
 from lmnet.dynamics import DynamicModel
 from lmnet.dynamics import equilibria as steady
+from lmnet.dynamics.poles import slowest_that_shows
 from lmnet.dynamics.simulation import Runner, simulate
 from lmnet.errors import DataError, import_extra
 from lmnet.estimators.coding import position_of
@@ -66,7 +67,8 @@ class OperatingPoints:
                 gains = C @ np.linalg.solve(np.eye(len(A)) - A, B) + D
                 for (i, j), gain in np.ndenumerate(gains):
                     row[f"gain {model.outputs[i].name}/{model.inputs[j].name}"] = gain
-                rate = np.log(np.append(steady.poles(model, point.state, u), 0)[0] + 1e-300) / (model.dt or 1.0)
+                spans = np.array([variable.high - variable.low for variable in model.inputs])
+                rate = np.log(slowest_that_shows(A, B * spans, C, D * spans) + 1e-300) / (model.dt or 1.0)
                 row |= {"time_constant": -1 / rate.real, "damping": -rate.real / abs(rate)} if rate.real else {}
             if point is not None or model.integrating:
                 row |= dict(
