@@ -1,10 +1,14 @@
 """The refined tree's kernels against the formula, finite differences and the network that a tree becomes."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.special import expit
 
 from lmnet.estimation.evidence import Posterior, gain_of_group
+from lmnet.estimation.levenberg import minimise
+from lmnet.estimation.quasi_newton import follow
 from lmnet.structure.growth import on_features
 from lmnet.structure.refined.objective import Objective
 from lmnet.structure.refined.space import Space
@@ -48,6 +52,17 @@ def naive_output(tree, space):
         validity.append(validity[leaf] * gate)
         validity[leaf] = validity[leaf] * (1 - gate)
     return output
+
+
+def test_the_compiled_descent_takes_the_steps_of_the_python_loop():
+    _, space, tree = random_tree(0)
+    objective = Objective(tree, Sheet(space.sample, space), space.sample.weights)
+    plain, python, compiled = (
+        minimise(objective, tree.values, steps=1, prior=np.ones(len(tree.values)), follow=one, reuse=6)
+        for one in (None, partial(follow, objective.slope), objective.follow)
+    )
+    np.testing.assert_allclose(compiled.parameters, python.parameters, atol=1e-10)
+    assert compiled.loss == objective.loss(compiled.parameters) < plain.loss
 
 
 @pytest.mark.parametrize("seed", range(3))

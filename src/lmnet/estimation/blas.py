@@ -10,6 +10,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
 
+from lmnet.network.arrays import Array
+from lmnet.network.kernels.compile import inner
+
 UPPER, PLAIN, TRANSPOSED = b"UNT"
 
 
@@ -41,5 +44,17 @@ def _address(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return cgutils.alloca_once_value(builder, value)
 
 
-dgemm, dsyrk, dtrsv = (_routine("blas", name) for name in ("dgemm", "dsyrk", "dtrsv"))
+_dgemm, dsyrk, dtrsv = (_routine("blas", name) for name in ("dgemm", "dsyrk", "dtrsv"))
 dpotrf, dtrtri = (_routine("lapack", name) for name in ("dpotrf", "dtrtri"))
+
+
+@inner
+def dots(a: Array, b: Array, out: Array) -> None:
+    """out = a @ b.T, for contiguous arrays."""
+    _dgemm((TRANSPOSED, PLAIN, len(b), len(a), a.shape[1], 1.0, b, a.shape[1], a, a.shape[1], 0.0, out, len(b)))
+
+
+@inner
+def product(a: Array, b: Array, out: Array) -> None:
+    """out = a @ b, for contiguous arrays."""
+    _dgemm((PLAIN, PLAIN, b.shape[1], len(a), len(b), 1.0, b, b.shape[1], a, len(b), 0.0, out, b.shape[1]))

@@ -103,10 +103,10 @@ def linearise_gate(
         for j in range(count):
             for r in range(rows):
                 lines[j, r] = pull[r] * z[j, r]
-        blas.dgemm((blas.TRANSPOSED, blas.PLAIN, terms, count, rows, 1.0, design, rows, lines, rows, 0.0, moves, terms))
+        blas.dots(lines, design[:terms], moves)
         for j in range(count):
             substitute(pair[child], moves[j], child >= 0)
-        blas.dgemm((blas.PLAIN, blas.PLAIN, rows, count, terms, 1.0, design, rows, moves, terms, 0.0, lines, rows))
+        blas.product(moves, design[:terms], lines)
         for j in range(count):
             for r in range(rows):
                 slopes[j, r] += region[CHILDREN + child, r] * lines[j, r]

@@ -1,7 +1,5 @@
 """What each of many gates would gain in a leaf: its step by ridge regression, beyond what the leaf's model takes up."""
 
-from typing import Any
-
 import numpy as np
 
 from lmnet.estimation import blas
@@ -57,37 +55,47 @@ def _products(design: Array, share: Array, pull: Array, out: Array) -> None:
 
 
 @reduction
-def _solve(totals: Array, padded: int, group: int, ridge: Array, memory: Array, found: Array) -> None:
-    """For a gate in each lane, by elimination: the leaf's own terms first, then the step's, and the target last."""
-    terms, size, width = len(ridge), 2 * len(ridge) + 1, 2 * padded // NARROW
-    sums, matrix, last = lanes.narrow_lanes_in(totals, group), lanes.narrow_lanes_in(memory, 0), 2 * terms * size
-    line = 0
+def _equations(totals: Array, padded: int, group: int, ridge: Array, memory: Array) -> None:
+    """For a gate in each lane, the lower triangle of the Gram matrix of the leaf's terms, the step's, and the target.
+
+    `totals` has a row for each product: its sums with the gates, the last being all ones, then with their squares.
+    """
+    terms, size, groups = len(ridge), 2 * len(ridge) + 1, padded // NARROW
+    gated, squared = lanes.narrow_lanes_in(totals, group), lanes.narrow_lanes_in(totals, groups + group)
+    plain, matrix, line = lanes.pointer(totals, padded - 1), lanes.narrow_lanes_in(memory, 0), 0
     for i in range(terms):
         for j in range(i + 1):
             penalty = ridge[i] if i == j else 0.0
-            matrix[i * size + j] = totals[(line + j) * 2 * padded + padded - 1] + penalty
-            matrix[(terms + i) * size + j] = matrix[(terms + j) * size + i] = sums[(line + j) * width]
-            matrix[(terms + i) * size + terms + j] = sums[(line + j) * width + width // 2] + penalty
-        line += i + 2
-        matrix[last + i], matrix[last + terms + i] = (
-            totals[(line - 1) * 2 * padded + padded - 1],
-            sums[(line - 1) * width],
-        )
+            matrix[i * size + j] = plain[2 * padded * line] + penalty
+            matrix[(terms + i) * size + j] = matrix[(terms + j) * size + i] = gated[2 * groups * line]
+            matrix[(terms + i) * size + terms + j] = squared[2 * groups * line] + penalty
+            line += 1
+        matrix[2 * terms * size + i] = plain[2 * padded * line]
+        matrix[2 * terms * size + terms + i] = gated[2 * groups * line]
+        line += 1
+
+
+@reduction
+def _solve(memory: Array, found: Array) -> None:
+    """By elimination. The multipliers go above the diagonal, where the last column becomes the step and its gain."""
+    terms, matrix = found.shape[1] - 1, lanes.narrow_lanes_in(memory, 0)
+    size = 2 * terms + 1
+    corner = size * size - 1
     for k in range(size - 1):
-        if k == terms or k == 0:
-            matrix[last + size - 1] = 0.0
+        if k <= terms:  # What the leaf's own terms explain is no gain.
+            matrix[corner] = 0.0
         inverse = 1.0 / matrix[k * size + k]
         for i in range(k + 1, size):
             matrix[k * size + i] = matrix[i * size + k] * inverse
             factor = matrix[i * size + k]
             for j in range(k + 1, i + 1):
                 matrix[i * size + j] -= factor * matrix[k * size + j]
-    matrix[last + size - 1] = 0.0 - matrix[last + size - 1]
+    matrix[corner] = 0.0 - matrix[corner]
     for k in range(size - 1, terms - 1, -1):
         for j in range(k + 1, size - 1):
             matrix[k * size + size - 1] -= matrix[k * size + j] * matrix[j * size + size - 1]
         for lane in range(NARROW):
-            found[group * NARROW + lane, k - terms] = lanes.cells(matrix, k * size + size - 1)[lane]
+            found[lane, k - terms] = lanes.cells(matrix, k * size + size - 1)[lane]
 
 
 @kernel
@@ -103,7 +111,7 @@ def _judge(
     products: Array,
     totals: Array,
     matrix: Array,
-    found: Any,
+    found: Array,
 ) -> None:
     padded, rows, each = len(gates) // 2, gates.shape[1], cuts.shape[2]
     for r in range(rows):  # A gate of ones gives the sums of the leaf's own model.
@@ -113,22 +121,7 @@ def _judge(
             at = leaf, g // each, g % each
             _centred_gate(along[leaf, g // each], cuts[at], steepness[at], share[leaf], gates[g], gates[padded + g])
         _products(design[leaf], share[leaf], pull[leaf], products)
-        blas.dgemm(
-            (
-                blas.TRANSPOSED,
-                blas.PLAIN,
-                len(gates),
-                len(products),
-                rows,
-                1.0,
-                gates,
-                rows,
-                products,
-                rows,
-                0.0,
-                totals,
-                len(gates),
-            )
-        )
+        blas.dots(products, gates, totals)
         for group in range(padded // NARROW):
-            _solve(totals, padded, group, ridge[leaf], matrix, found[leaf])
+            _equations(totals, padded, group, ridge[leaf], matrix)
+            _solve(matrix, found[leaf, group * NARROW :])
