@@ -58,7 +58,7 @@ def test_the_compiled_descent_takes_the_steps_of_the_python_loop():
     _, space, tree = random_tree(0)
     objective = Objective(tree, Sheet(space.sample, space), space.sample.weights)
     plain, python, compiled = (
-        minimise(objective, tree.values, steps=1, prior=np.ones(len(tree.values)), follow=one, reuse=6)
+        minimise(objective, tree.values, steps=3, prior=np.ones(len(tree.values)), follow=one, reuse=6)
         for one in (None, partial(follow, objective.slope), objective.follow)
     )
     np.testing.assert_allclose(compiled.parameters, python.parameters, atol=1e-10)
