@@ -11,7 +11,7 @@ from peers import OURS, measure
 
 import lmnet
 
-OUTLIER_SHARE, SIMULATED_DRAWS = 0.02, 30
+OUTLIER_SHARE, SIMULATED_DRAWS = 0.02, 100
 
 
 def awkward(arguments):
@@ -35,7 +35,7 @@ def spoiled(split, seed):
 
 
 def outlier_splits(name, arguments):
-    """Without noise one fit's error varies tenfold from draw to draw, so three draws would not show a rise of 25%."""
+    """Without noise one fit's error varies a hundredfold with the draw, so a few draws would not show a rise of 25%."""
     if name in problems.SIMULATED:
         return [problems.SIMULATED[name].draw(seed) for seed in range(arguments.splits or SIMULATED_DRAWS)]
     return problems.splits(name, arguments.data, arguments.splits)
@@ -51,9 +51,9 @@ def outliers(arguments):
             clean, dirty = (lmnet.LMNRegressor(n_jobs=1).fit(split.X, target) for target in (split.y, y))
             errors = [problems.rmse(split.y_test, model.predict(split.X_test)) for model in (clean, dirty)]
             shares = np.isin(faulty, dirty.discounted_rows_).mean(), len(clean.discounted_rows_) / len(y)
-            found.append([*errors, *shares])
-        clean, dirty, caught, false = np.mean(found, axis=0)
-        rows.append([name, dirty / clean, 100 * caught, 100 * false])
+            found.append([np.log(errors[1] / errors[0]), *shares])
+        rise, caught, false = np.mean(found, axis=0)
+        rows.append([name, np.exp(rise), 100 * caught, 100 * false])
     headings = ["Set", "Error / without outliers", "Outliers found, %", "Discounted in clean data, %"]
     harness.print_table(
         "2% gross outliers", headings, [*rows, ["Mean", harness.mean_ratio(r[1] for r in rows), "", ""]]

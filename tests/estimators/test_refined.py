@@ -76,6 +76,16 @@ def test_a_committee_on_few_rows_has_more_members_and_train_as_many_folds(rows, 
     assert len(result.models["committee"].model_.outputs[0].growths) == len(set(result.folds)) == members
 
 
+def test_softening_on_few_rows_does_not_stunt_members_where_there_is_no_noise():
+    def ridge(X):
+        return 1 / np.cosh(8 * (X[:, 0] - X[:, 1]) - 0.5) * np.exp(X[:, 0] * X[:, 1])
+
+    X = np.random.default_rng(0).random((280, 2))
+    alone = lmnet.LMNRegressor().fit(X, ridge(X)).model_.outputs[0].growths[0].stage.training_error
+    members = lmnet.CommitteeRegressor(n_members=4).fit(X, ridge(X)).model_.outputs[0].growths
+    assert np.median([growth.stage.training_error for growth in members]) < 3 * alone
+
+
 def test_idle_inputs_are_ignored():
     model = lmnet.LMNRegressor().fit(*draw(inputs=25))
     assert model.feature_importances_[3:].sum() < 0.02

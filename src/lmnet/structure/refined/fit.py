@@ -74,14 +74,14 @@ class Fit:
         self.has_stalled = False
         self._sheet, self._threads, self._deadline = Sheet(space.sample, space, _CURVES_AHEAD), threads, deadline
         y, features = space.sample.y, self._sheet.features
-        self._outliers, self._noise, self._weights = outliers.Outliers(features, y), 0.1, space.sample.weights
+        self._outliers, self.noise, self._weights = outliers.Outliers(features, y), 0.1, space.sample.weights
         self._freedom = 1.0
         self._recurring = Recurring(features, space.additive & space.warpable)
         self._review(y - np.median(y), np.vstack([np.ones(len(y)), features]))
 
     @property
     def is_noisy(self) -> bool:
-        return self._noise >= _NO_NOISE
+        return self.noise >= _NO_NOISE
 
     def fork(self) -> Fit:
         """A copy that can be refined further, whatever becomes of this one."""
@@ -117,7 +117,7 @@ class Fit:
         values[tree.in_gate] *= factor
         self.prior.soften(factor)
         curvature, gradient, _ = self._objective(tree).linearise(values)
-        penalty = (self._noise / self.prior.variances)[linear]
+        penalty = (self.noise / self.prior.variances)[linear]
         upper = cholesky(curvature[np.ix_(linear, linear)], penalty + 1e-12 * curvature.diagonal()[linear])
         if upper is not None:
             values[linear] += cho_solve((upper, False), gradient[linear] - penalty * values[linear])
@@ -125,7 +125,7 @@ class Fit:
 
     def weigh(self, groups: list[Any]) -> tuple[Weighed, Offers]:
         """The evidence for the tree, and what these further parameters would add to it."""
-        tree, noise, variances, cost = self.tree, self._noise, self.prior.variances, self.prior.cost()
+        tree, noise, variances, cost = self.tree, self.noise, self.prior.variances, self.prior.cost()
         wide, values, own = tree.adding(*groups), tree.values, len(tree.parameters)
         objective = self._objective(wide)
         objective.negligible[:own] = NEGLIGIBLE * noise / variances
@@ -149,7 +149,7 @@ class Fit:
         problem = self.guard.around(objective, tree) if self.guard else objective
         values, damping = tree.values, _DAMPING
         for index in range(rounds + _FURTHER_ROUNDS):
-            objective.negligible = NEGLIGIBLE * self._noise / self.prior.variances
+            objective.negligible = NEGLIGIBLE * self.noise / self.prior.variances
             linearised = problem.linearise(values)
             if index:
                 self._update(linearised.curvature, objective.loss(values), values)
@@ -157,7 +157,7 @@ class Fit:
                 problem,
                 values,
                 steps=1,
-                prior=self._noise / self.prior.variances,
+                prior=self.noise / self.prior.variances,
                 damping=damping,
                 tolerance=_TOLERANCE,
                 floor=damping_floor(tree, linearised),
@@ -174,7 +174,7 @@ class Fit:
         residuals, features = objective.state(values)
         before = self._weights
         if self.has_stalled:
-            self.tree = replace(tree, offsets=self._recurring.fitted(tree.offsets, residuals, before, self._noise))
+            self.tree = replace(tree, offsets=self._recurring.fitted(tree.offsets, residuals, before, self.noise))
         self._review(residuals, features)
         moved = np.abs(self._weights - before) @ residuals**2
         return bool(moved > 0.2 * (before @ residuals**2)) or len(self.tree.offsets) > len(tree.offsets)
@@ -183,18 +183,18 @@ class Fit:
         given = self.space.sample.weights
         self._outliers.review(residuals, np.sqrt(given), self._freedom)
         self._weights = given * self._outliers.trust
-        self.misfit = Misfit(features, self._sheet.y, residuals, self._weights, self._noise)
+        self.misfit = Misfit(features, self._sheet.y, residuals, self._weights, self.noise)
 
     def _objective(self, tree: Tree) -> Objective:
         return Objective(tree, self._sheet, self._weights, self.order, self._threads)
 
     def _update(self, curvature: Array, loss: float, values: Array) -> Posterior:
-        posterior = Posterior.of(curvature, self.prior.variances, self._noise)
+        posterior = Posterior.of(curvature, self.prior.variances, self.noise)
         self.prior.update(values, posterior.determined)
         freedom = (
             len(self._weights) - len(self._outliers.rows) - posterior.determined.sum() - self.tree.determined_offsets
         )
-        self._noise = max(loss / max(freedom, 1.0), 1e-22)
+        self.noise = max(loss / max(freedom, 1.0), 1e-22)
         self._freedom = max(freedom / len(self._weights), 0.1)
         return posterior
 

@@ -62,6 +62,7 @@ _STALLED_BAR = Bar(2.0, 0.05)
 _HEAT, _LEAD = 6, 0.15
 # On few rows, members whose gates are held soft average better. On more, that costs them detail.
 _FEW_ROWS, _SOFTENING = 300, 0.7
+_SPOILT = 2.0  # A factor on the error variance.
 
 
 def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float], member: bool = False) -> Growth:
@@ -107,12 +108,18 @@ def _course(
 ) -> Iterator[tuple[Weighed, Fit]]:
     guard = Guard(task, space, signs, random) if signs else None
     fit = Fit(space, first, guard, task.rows.threads, task.deadline)
-    before, most = math.inf, task.max_models or _USUAL_MOST_MODELS
+    before, most, softening = math.inf, task.max_models or _USUAL_MOST_MODELS, start.softening
     for index in range(_MOST_STAGES):
-        if start.softening < 1 and fit.tree.n_leaves > 1 and fit.is_noisy:
+        if softening < 1 and fit.tree.n_leaves > 1 and fit.is_noisy:
             fit.refine(1)
-            fit.soften(start.softening)
-        fit.refine(_ROUNDS)
+            unsoftened = fit.fork()
+            fit.soften(softening)
+            fit.refine(_ROUNDS)
+            if fit.noise > _SPOILT * unsoftened.noise:  # So what was left was no noise, but detail still to come.
+                fit, softening = unsoftened, 1.0
+                fit.refine(_ROUNDS)
+        else:
+            fit.refine(_ROUNDS)
         weighed, offers = fit.weigh(offered(fit.tree, space, fit.misfit, warps=fit.tree.n_leaves >= start.warps_from))
         yield weighed, fit.fork()
         full = fit.tree.n_leaves >= (task.max_models or 0.85 * most) or len(fit.tree.parameters) > _MOST_PARAMETERS
