@@ -24,7 +24,8 @@ from lmnet.structure.refined.splits import Misfit
 from lmnet.structure.refined.table import Sheet
 from lmnet.structure.refined.tree import Tree
 
-_QUASI_NEWTON_STEPS = 10
+# Quasi-Newton steps for each factorisation.
+_LEAST_STEPS, _MOST_STEPS, _PARAMETERS_A_STEP = 10, 60, 20
 _TOLERANCE = 1e-3
 _CURVES_AHEAD = 15
 # A loss that still falls to this share in a round is not noise, and earns further rounds.
@@ -82,6 +83,11 @@ class Fit:
     @property
     def is_noisy(self) -> bool:
         return self.noise >= _NO_NOISE
+
+    @property
+    def rows_abound(self) -> bool:
+        """Whether the parameters take up only a small share of them."""
+        return self._freedom > _AMPLE_FREEDOM
 
     def fork(self) -> Fit:
         """A copy that can be refined further, whatever becomes of this one."""
@@ -162,11 +168,11 @@ class Fit:
                 tolerance=_TOLERANCE,
                 floor=damping_floor(tree, linearised),
                 follow=problem.follow,
-                reuse=_QUASI_NEWTON_STEPS,
+                reuse=self._quasi_newton_steps(),
                 linearised=linearised,
             )
             values, damping = done.parameters, min(done.damping, 1.0)
-            safe = self._freedom > _AMPLE_FREEDOM or not self.is_noisy
+            safe = self.rows_abound or not self.is_noisy
             settled = index + 1 >= rounds and not (safe and done.loss < _FALLING * linearised.loss)
             if settled or time.monotonic() > self._deadline:
                 break
@@ -178,6 +184,11 @@ class Fit:
         self._review(residuals, features)
         moved = np.abs(self._weights - before) @ residuals**2
         return bool(moved > 0.2 * (before @ residuals**2)) or len(self.tree.offsets) > len(tree.offsets)
+
+    def _quasi_newton_steps(self) -> int:
+        """JᵀJ grows dearer with the parameters than a gradient does. On few rows, more steps would fit the noise."""
+        wanted = len(self.tree.parameters) // _PARAMETERS_A_STEP if self.rows_abound else 0
+        return min(max(wanted, _LEAST_STEPS), _MOST_STEPS)
 
     def _review(self, residuals: Array, features: Array) -> None:
         given = self.space.sample.weights

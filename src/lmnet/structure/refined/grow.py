@@ -21,14 +21,14 @@ from lmnet.structure.refined.polish import polished
 from lmnet.structure.refined.rescue import slabs_across_misfit
 from lmnet.structure.refined.reshape import extend, prune
 from lmnet.structure.refined.sample import sample_of
-from lmnet.structure.refined.settling import settled
+from lmnet.structure.refined.settling import LastRounds, settled
 from lmnet.structure.refined.space import Space
 from lmnet.structure.refined.tree import Tree
 from lmnet.structure.spread import SPREAD_ROWS
 from lmnet.structure.task import Task
 
 _ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 2, 15, 3, 40
-_LAST_ROUNDS, _MEMBER_LAST_ROUNDS = 8, 18
+_LAST_ROUNDS, _MEMBER_LAST_ROUNDS = LastRounds(8, 6), LastRounds(18, 0)
 _USUAL_MOST_MODELS, _MOST_PARAMETERS = 50, 4000
 # Gates start soft, so that they can still turn. Once a stage gains less evidence than this a row, sharp ones are tried.
 _SOFT, _SHARP, _STALL = 1.5, 4.0, 0.05

@@ -1,6 +1,7 @@
 """The last changes to the chosen tree, which add nothing to it: softer gates, and no idle inputs."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,14 +10,20 @@ from lmnet.network.arrays import Indices
 from lmnet.structure.refined.fit import Fit, Weighed
 
 _ROUNDS = 2
-# A small tree gains from being refined to the end. A large one would fit the noise.
 _SMALL = 10
 _SOFTENINGS, _SOFTER = 2, 0.6
 # The log evidence that a softer tree, and one with fewer inputs, may lose.
 _SOFTER_LOSES, _LEANER_LOSES = 5.0, 2.0
 
 
-def settled(fit: Fit, weighed: Weighed, last_rounds: int, criterion: Callable[[Weighed], float]) -> Weighed:
+class LastRounds(NamedTuple):
+    """A small tree gains from being refined to the end. A large one would fit the noise, unless rows abound."""
+
+    small: int
+    large: int
+
+
+def settled(fit: Fit, weighed: Weighed, last_rounds: LastRounds, criterion: Callable[[Weighed], float]) -> Weighed:
     """`weighed` is the fit as it stands."""
     small = weighed.tree.n_leaves <= _SMALL
     for _ in range(_SOFTENINGS if small and weighed.tree.n_leaves > 1 else 0):
@@ -29,7 +36,8 @@ def settled(fit: Fit, weighed: Weighed, last_rounds: int, criterion: Callable[[W
         again = leaner.refined(_ROUNDS)
         if again.cross_validation < weighed.cross_validation and again.evidence < weighed.evidence + _LEANER_LOSES:
             fit, weighed = leaner, again
-    return fit.refined(last_rounds) if small else weighed
+    rounds = last_rounds.small if small else last_rounds.large * fit.rows_abound
+    return fit.refined(rounds) if rounds else weighed
 
 
 def _without_idle_inputs(fit: Fit, weighed: Weighed) -> Fit | None:
