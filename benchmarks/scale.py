@@ -6,12 +6,13 @@ import multiprocessing
 import pickle
 import resource
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import harness
 import numpy as np
 
 import lmnet
+from lmnet.estimators.parallel import serial_blas
 
 SIZE = {"max_models": 8}
 METHODS = {
@@ -61,10 +62,17 @@ def rows_table(methods):
     harness.print_table("Ten times the rows (176 MB of data)", headings, table)
 
 
+def products(threads):
+    matrix = np.random.default_rng(0).random((300, 300))
+    with serial_blas(), ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(lambda _: sum((matrix @ matrix)[0, 0] for _ in range(40)), range(16)))
+
+
 def cores_table(methods):
     small, middle, large = samples(2000), samples(20_000), samples(2_000_000)
     fitted = make("HilomotRegressor", max_models=32).fit(*middle)
     jobs = {
+        "The machine's limit: matrix products alone": products,
         "`train`, 2,000 rows": lambda n: lmnet.train(np.column_stack(small), n_jobs=n).best.predict(small[0]),
         "`train`, 20,000 rows": lambda n: lmnet.train(np.column_stack(middle), n_jobs=n).best.predict(small[0]),
         "Committee, 2,000 rows": lambda n: lmnet.CommitteeRegressor(n_jobs=n).fit(*small).predict(small[0]),

@@ -8,6 +8,7 @@ import lmnet
 from lmnet.errors import DataError
 from lmnet.structure.refined import sample
 from lmnet.structure.refined.grow import grow_refined
+from lmnet.structure.refined.settling import LastRounds
 
 
 def surface(X):
@@ -84,6 +85,20 @@ def test_softening_on_few_rows_does_not_stunt_members_where_there_is_no_noise():
     alone = lmnet.LMNRegressor().fit(X, ridge(X)).model_.outputs[0].growths[0].stage.training_error
     members = lmnet.CommitteeRegressor(n_members=4).fit(X, ridge(X)).model_.outputs[0].growths
     assert np.median([growth.stage.training_error for growth in members]) < 3 * alone
+
+
+def test_a_large_tree_on_many_rows_gains_from_its_last_rounds(monkeypatch):
+    def waves(X):
+        return np.sin(9 * X[:, 0] * X[:, 1]) * np.cos(7 * X[:, 2])
+
+    def fitted():
+        model = lmnet.LMNRegressor(max_models=20).fit(X[:3000], waves(X[:3000]))
+        return np.std(model.predict(X[3000:]) - waves(X[3000:]))
+
+    X = np.random.default_rng(0).random((5000, 3))
+    refined = fitted()
+    monkeypatch.setattr("lmnet.structure.refined.grow._LAST_ROUNDS", LastRounds(small=8, large=0))
+    assert refined < 0.9 * fitted()
 
 
 def test_idle_inputs_are_ignored():

@@ -43,7 +43,7 @@ class Criterion(NamedTuple):
         return fit + self.price * weighed.rows * math.log(weighed.tree.n_leaves)
 
 
-_ALONE, _AS_MEMBER = Criterion(0.9, 0.02), Criterion(0.7, 0.006)
+_ALONE, _AS_MEMBER = Criterion(0.9, 0.012), Criterion(0.7, 0.006)
 
 
 class Start(NamedTuple):
