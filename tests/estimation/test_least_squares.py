@@ -104,3 +104,9 @@ def test_thinned_sums_keep_the_weight_of_light_rows():
     assert not np.array_equal(thinned, exact)
     np.testing.assert_allclose(thinned[:, :, 0, 0], exact[:, :, 0, 0], rtol=1e-4)
     assert np.all(np.abs(thinned - exact) <= 0.005 * exact[:, :, :1, :1])
+
+
+def test_one_heavy_row_does_not_thin_the_others():
+    design = np.vstack([np.ones(500), np.random.default_rng(0).normal(size=(24, 500))])
+    weights, validity = np.append(1e6, np.ones(499)), np.ones((1, 500))
+    np.testing.assert_array_equal(*(grams_of(design, weights, validity, thin) for thin in (False, True)))

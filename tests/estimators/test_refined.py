@@ -101,6 +101,13 @@ def test_a_large_tree_on_many_rows_gains_from_its_last_rounds(monkeypatch):
     assert refined < 0.9 * fitted()
 
 
+@pytest.mark.parametrize("shape", [(32, 32, 4), (256, 256, 2)])
+def test_an_input_that_cycles_through_a_grid_has_its_importance(shape):
+    X = np.indices(shape).reshape(3, -1).T.astype(float)
+    model = lmnet.PolynomialRegressor(max_degree=1).fit(X, (X / X.std(axis=0)).sum(axis=1))
+    np.testing.assert_allclose(model.feature_importances_, 1 / 3, atol=0.04)
+
+
 def test_idle_inputs_are_ignored():
     model = lmnet.LMNRegressor().fit(*draw(inputs=25))
     assert model.feature_importances_[3:].sum() < 0.02

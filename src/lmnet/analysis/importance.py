@@ -1,13 +1,11 @@
 """Which inputs a network responds to."""
 
-from functools import cache
-
 import numpy as np
 
 from lmnet.network import Network
-from lmnet.network.arrays import Array, Indices
+from lmnet.network.arrays import Array
 
-_PAIRS, _MOST_ROWS = 1024, 2**17
+_PAIRS, _MOST_ROWS = 1024, 2**16
 
 
 def importances(network: Network, X: Array, weights: Array) -> Array:
@@ -15,10 +13,12 @@ def importances(network: Network, X: Array, weights: Array) -> Array:
 
     These are Sobol's total effects, scaled to a sum of one. Unlike slopes, they see steps and categories.
     """
-    step = 1 + len(X) // _MOST_ROWS
-    cumulative = np.cumsum(weights[::step])
-    rows = X[::step][np.searchsorted(cumulative, (np.arange(_PAIRS) + 0.5) * (cumulative[-1] / _PAIRS))]
-    others, before = rows[_partners()], network.predict(rows)
+    # Rows at even steps could all hold the same value of an input that runs through a grid.
+    random = np.random.default_rng(0)
+    some = random.integers(len(X), size=_MOST_ROWS) if len(X) > _MOST_ROWS else np.arange(len(X))
+    cumulative, shares = np.cumsum(weights[some]), (np.arange(_PAIRS) + random.random(_PAIRS)) / _PAIRS
+    rows = X[some[np.searchsorted(cumulative, shares * cumulative[-1])]]
+    others, before = random.permutation(rows), network.predict(rows)
     # A user's own function may be NaN on rows that are mixed from two.
     effects = np.zeros(network.n_inputs)
     for column in range(network.n_inputs):
@@ -27,8 +27,3 @@ def importances(network: Network, X: Array, weights: Array) -> Array:
         effects[column] = np.nansum(((network.predict(rows) - before) / network.scale) ** 2)
         rows[:, column] = own
     return effects / (effects.sum() or 1.0)
-
-
-@cache
-def _partners() -> Indices:
-    return np.random.default_rng(0).permutation(_PAIRS)

@@ -101,14 +101,12 @@ def combine(design: Array, coefficients: Array, terms: int, out: Array) -> None:
 
 
 @reduction
-def _thinned(weights: Array, least: float, rows: Indices) -> int:
-    """Rows lighter than `least` times the heaviest pass their weight on, until together they make that much.
+def _thinned(weights: Array, floor: float, rows: Indices) -> int:
+    """Rows lighter than the floor pass their weight on, until together they make that much.
 
     The sums keep their expectation. The rows that stay, and their weights, move to the front, and it counts them.
     """
-    floor, carried, count = 0.0, 0.0, 0
-    for r in range(len(weights)):
-        floor = max(floor, least * weights[r])
+    carried, count = 0.0, 0
     for r in range(len(weights)):
         weight = weights[r]
         carried += weight if weight < floor else 0.0
@@ -125,14 +123,18 @@ def local_grams(
 ) -> None:
     """For each row Φ of `validity`, the Gram matrices under the weights times Φ, and times Φ².
 
-    With `least`, light rows are thinned. `scratch` then has a row for each of the design's, beside its first.
+    With `least`, rows are thinned below that times the largest Φ or Φ². `scratch` then has a row for each of the
+    design's, beside its first.
     """
     own, picked = scratch[0], scratch[1:]
     for model in range(len(validity)):
+        top = 0.0
+        for r in range(len(weights) if least else 0):
+            top = max(top, validity[model, r])
         for power in range(2):
             for r in range(len(weights)):
                 own[r] = weights[r] * validity[model, r] * (validity[model, r] if power else 1.0)
-            count = _thinned(own, least, rows) if least else len(own)
+            count = _thinned(own, least * top * (top if power else 1.0), rows) if least else len(own)
             for term in range(len(picked)):
                 for r in range(count):
                     picked[term, r] = design[term, np.uint64(rows[r])]

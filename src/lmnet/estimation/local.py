@@ -12,7 +12,7 @@ from lmnet.estimation.rows import Block
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.terms import Terms
 
-# A row is light below this share of its regime's heaviest. With fewer terms, picking rows costs more than it saves.
+# A row is light below this share of its regime's top validity. With fewer terms, picking rows costs more than it saves.
 _LIGHT, _THINNED_TERMS = 3e-3, 20
 
 
@@ -53,7 +53,8 @@ def grams_of(design: Array, weights: Array, validity: Array, thin: bool = False)
     """
     grams, thin = np.empty((len(validity), 2, len(design), len(design))), thin and len(design) >= _THINNED_TERMS
     scratch = np.empty(len(weights), np.int64), np.empty((1 + thin * len(design), len(weights)))
-    local_grams(design, weights, validity, _LIGHT * thin, *scratch, grams)
+    # By the lightest weight, or one heavy row would make all others light.
+    local_grams(design, weights, validity, _LIGHT * weights.min() if thin else 0.0, *scratch, grams)
     return grams
 
 
