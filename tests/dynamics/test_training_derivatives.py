@@ -19,12 +19,6 @@ WIRINGS = {
 WEIGHTS, POLES = np.array([0.7, 1.9]), np.array([0.8, 0.0])
 
 
-@pytest.fixture(autouse=True)
-def dear_lanes(monkeypatch):
-    """So that two segments run one after the other."""
-    monkeypatch.setattr(track, "LANE_COST", 3)
-
-
 def random_problem(wiring, n_segments):
     rng, (width, taps) = np.random.default_rng(0), WIRINGS[wiring]
     taps, y = np.array(taps), rng.normal(size=(400, 2))
@@ -63,11 +57,14 @@ def naive_residuals(problem, parameters):
     return np.concatenate(residuals)
 
 
-@pytest.mark.parametrize(("n_segments", "side_by_side"), [(2, False), (35, True)])
+@pytest.mark.parametrize(("n_segments", "lanes"), [(2, 1), (3, 4), (35, 8)])
 @pytest.mark.parametrize("wiring", WIRINGS)
-def test_loss_and_gradient_match_finite_differences(wiring, n_segments, side_by_side):
+def test_loss_and_gradient_match_finite_differences(wiring, n_segments, lanes, monkeypatch):
+    monkeypatch.setattr(track, "LANE_COSTS", {lanes: 1.0})
+    monkeypatch.setattr("lmnet.dynamics.training.course._BLOCK", 25)
+    monkeypatch.setattr("lmnet.dynamics.training.course._PRODUCT_ROWS", 5)
     problem, parameters = random_problem(wiring, n_segments)
-    assert problem.course.track.side_by_side == side_by_side
+    assert problem.course.track.lanes == lanes
     curvature, gradient, loss = problem.linearise(parameters)
     residuals = naive_residuals(problem, parameters)
     assert loss == pytest.approx(residuals @ residuals, rel=1e-10)

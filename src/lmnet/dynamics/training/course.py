@@ -1,34 +1,24 @@
 """Stretches of a series laid out for free runs, each from an initial state of its own, and the sums over them."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from lmnet.dynamics.model import depths_of, slots_of
-from lmnet.dynamics.training.kernels import propagate
 from lmnet.dynamics.training.noise import Noise
+from lmnet.dynamics.training.sensitivities import Derivatives, add_curvature
 from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.track import Track
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels.lanes import NARROW, WIDTH
 from lmnet.structure.refined.table import aligned
 
-_BLOCK = 1500
+_BLOCK, _PRODUCT_ROWS = 1500, 256
 # The curvature only shapes the step, so a sample of so many rows for each parameter will do. The gradient is exact.
 _CURVATURE_ROWS = 12
 _LEAST_CURVATURE_ROWS = 1500
 _TRANSIENT_ROWS = 20
-
-
-class Derivatives(NamedTuple):
-    """How a network's outputs depend on fed-back taps and parameters, over a block of steps. See `propagate`."""
-
-    slopes: Array
-    shares: Array
-    terms: Array
-    pulls: Array
-    z: Array
 
 
 class Course:
@@ -91,18 +81,19 @@ class Course:
         states, kept = len(self.slots), self.noise.filters(self.seen) * self._sample(size)[:, None]
         depth, chunks = 1 << int(self.slots[:, 1].max(initial=1)).bit_length(), -(-(size + states) // WIDTH)
         ring = aligned(depth * self.width * chunks).reshape(depth, self.width, -1)
-        J = aligned(min(_BLOCK, len(self.rows)) * self.n_outputs * chunks).reshape(-1, chunks * WIDTH)
+        J = aligned((_PRODUCT_ROWS + self.n_outputs) * chunks).reshape(-1, chunks * WIDTH)
         block, curvature = np.zeros((size + states,) * 2), np.zeros((size + states * len(self.spans),) * 2)
+        origin = end = 0
         for index, (first, stop) in enumerate(self.spans.tolist()):
             ring[:] = 0
-            ring[(first - self.slots[:, 1]) % len(ring), self.slots[:, 0], size + np.arange(states)] = (
-                self.given_starts is None
-            )
-            for at in range(first, stop, _BLOCK):
-                end = min(at + _BLOCK, stop)
-                if count := propagate(ring, at, self.feedback, *derivatives(np.arange(at, end)), kept[at:end], J):
-                    filled = J[:count, : size + states]
-                    block += filled.T @ filled
+            if self.given_starts is None:
+                ring[(first - self.slots[:, 1]) % depth, self.slots[:, 0], size + np.arange(states)] = 1
+            while first < stop:
+                if first >= end:
+                    origin, end = first, min(first + _BLOCK, len(self.rows))
+                    found = derivatives(np.arange(origin, end))
+                add_curvature(ring, first, min(end, stop), origin, self.feedback, found, kept, J, block)
+                first = end
             own = slice(size + index * states, size + (index + 1) * states)
             curvature[own, :size], curvature[own, own] = block[size:, :size], block[size:, size:]
             block[size:] = 0

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from lmnet.dynamics.training.prior import Prior
 from lmnet.dynamics.training.tree import SimulationError, Tree
 from lmnet.errors import UnsuitableError
 from lmnet.estimation.levenberg import minimise
-from lmnet.estimation.quasi_newton import follow
 from lmnet.network.arrays import Array, Indices
 
 _STEPS_PER_ROUND = 6
@@ -78,7 +76,8 @@ class Fit:
 
     def run(self) -> SimulationError | None:
         """Leaves the run on the course's tape. None if it runs away."""
-        problem, self.course.noise = SimulationError(self.tree, self.course), self.noise
+        self.course.noise = self.noise
+        problem = SimulationError(self.tree, self.course)
         return problem if problem.run(self.parameters()) else None
 
     def descend(self, steps: int, effort: Effort, *, adapt: bool = False) -> Fit:
@@ -102,7 +101,7 @@ class Fit:
             tolerance=_LEAST_GAIN / len(course.rows),
             floor=precisions,
             deadline=effort.deadline,
-            follow=partial(follow, problem.slope),
+            follow=problem.follow,
             reuse=reuse,
         )
         effort.spent += problem.spent

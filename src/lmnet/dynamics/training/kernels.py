@@ -1,19 +1,21 @@
-"""The recursions of training through the simulation: the run, its gradient backwards, its sensitivities forwards.
+"""The recursions of training through the simulation: the run, and its gradient backwards.
 
 An entry of the table is a float for one segment, or lanes for many that run side by side. `course.py` has its columns.
 """
 
+import math
 from typing import Any
 
-import numpy as np
-
+from lmnet.dynamics.training.expansion import contract, expand
+from lmnet.estimation.quasi_newton import advance
 from lmnet.network.arrays import Array
 from lmnet.network.kernels import lanes, stages
 from lmnet.network.kernels.compile import inner, kernel
 from lmnet.network.kernels.elementary import GATE_LIMIT
 
-# Keeps decaying sensitivities clear of the slow subnormal numbers.
-_TINY = 1e-100
+# Keeps decaying derivatives clear of the slow subnormal numbers.
+TINY = 1e-100
+_RUNAWAY, _STEEPEST = 1e12, 1e40
 _RUN = 16
 # The entries of `layout`. For each tap there follows where it stands, from the start of the present row.
 HEIGHT, INPUTS, WIDTH, OUTPUTS, TAPS, MEMORY, BACK = range(7)
@@ -113,7 +115,7 @@ def _backwards(
         for j in range(0, taps, 2):
             k = min(j + 1, taps - 1)
             if layout[BACK + taps + j] or layout[BACK + taps + k]:
-                one, other = _TINY, _TINY
+                one, other = TINY, TINY
                 for c in range(columns):
                     one += matrix[(j + 1) * columns + c] * work[sums + c]
                     other += matrix[(k + 1) * columns + c] * work[sums + c]
@@ -145,93 +147,45 @@ def _by_matrix(layout: Any, gates: int, steps: int, work: Any, stride: int, by_m
                 by_matrix[own + c], by_matrix[own + d], by_matrix[own + e], by_matrix[own + f] = one, two, three, four
 
 
-@stages.spliced
-def _sweep(
-    layout: Any, matrix: Any, splits: Any, spans: Any, noise: Any, table: Any, work: Any, stride: int, by_matrix: Any
-) -> Any:
-    loss, size = 0.0, 0.0
-    for span in range(len(spans)):
-        first, stop = spans[span, 0], spans[span, 1]
+@kernel
+def sweep(plan: Any, expansion: Any, parameters: Array, slope: Array) -> float:
+    """Runs each span of rows, and returns the loss, which is infinite for a runaway. A `slope` gets Jᵀe."""
+    expand(expansion, parameters, plan.matrix)
+    first_start, entries = len(parameters) - len(plan.starts), plan.matrix.size
+    for i in range(len(plan.starts)):
+        plan.cells[plan.starts[i]] = plan.given[i] if len(plan.given) else parameters[first_start + i]
+    layout, noise, matrix = lanes.pointer(plan.layout, 0), lanes.pointer(plan.noise, 0), lanes.pointer(plan.matrix, 0)
+    table, by_matrix = lanes.entries_in(plan.cells, 0, plan.lanes), lanes.entries_in(plan.work, 0, plan.lanes)
+    work, splits = lanes.entries_in(plan.work, entries, plan.lanes), plan.splits
+    stride = len(splits) + plan.matrix.shape[0] + plan.matrix.shape[1] if len(slope) else 0
+    for entry in range(entries):
+        by_matrix[entry] = 0.0
+    losses, size = 0.0, 0.0
+    for span in range(len(plan.spans)):
+        first, stop = plan.spans[span, 0], plan.spans[span, 1]
         size += _forwards(layout, matrix, splits, first, stop, table, work, stride)
-        loss += _errors(layout, noise, first, stop, table)
+        losses += _errors(layout, noise, first, stop, table)
         if stride:
             _backwards(layout, matrix, splits, first, stop, table, work, stride)
             _by_matrix(layout, len(splits), stop - first, work, stride, by_matrix)
-    return loss, size
+    loss = lanes.total(losses)
+    bounded = lanes.total(size) < _RUNAWAY and loss < math.inf
+    if stride:
+        for entry in range(entries):
+            matrix[entry] = lanes.total(by_matrix[entry])
+            # A chaotic run can be bounded while its derivatives are not.
+            bounded &= abs(matrix[entry]) < _STEEPEST
+        contract(expansion, plan.matrix, slope)
+        for i in range(len(plan.starts)):
+            wanted = plan.starts[i] + layout[WIDTH] * len(plan.lanes)
+            slope[first_start + i] = 0.0 if len(plan.given) else plan.cells[wanted]
+    return loss if bounded else math.inf
 
 
 @kernel
-def sweep_one(
-    layout: Any, matrix: Array, splits: Any, spans: Any, noise: Array, table: Array, work: Array, stride: int,
-    slope: Array,
-) -> tuple[float, float]:  # fmt: skip
-    """Runs each span of rows, and returns the loss and the sum of the first output's squares.
-
-    With a `stride`, `work` keeps that much of every step of a span, and `slope` gets Jᵀe by the matrix.
-    """
-    plan, numbers, by_matrix = lanes.pointer(layout, 0), lanes.pointer(matrix, 0), lanes.pointer(slope, 0)
-    for entry in range(len(slope)):
-        by_matrix[entry] = 0.0
-    rows, scratch = lanes.pointer(table, 0), lanes.pointer(work, 0)
-    return _sweep(plan, numbers, splits, spans, lanes.pointer(noise, 0), rows, scratch, stride, by_matrix)
-
-
-@kernel
-def sweep_lanes(
-    layout: Any, matrix: Array, splits: Any, spans: Any, noise: Array, table: Array, work: Array, stride: int,
-    slope: Array,
-) -> tuple[float, float]:  # fmt: skip
-    """`sweep_one` for segments side by side."""
-    plan, numbers, by_matrix = lanes.pointer(layout, 0), lanes.pointer(matrix, 0), lanes.narrow_lanes_in(work, 0)
-    for entry in range(len(slope)):
-        by_matrix[entry] = 0.0
-    rows, scratch = lanes.narrow_lanes_in(table, 0), lanes.narrow_lanes_in(work, len(slope))
-    loss, size = _sweep(plan, numbers, splits, spans, lanes.pointer(noise, 0), rows, scratch, stride, by_matrix)
-    for entry in range(len(slope)):
-        slope[entry] = lanes.total(by_matrix[entry])
-    return lanes.total(loss), lanes.total(size)
-
-
-@kernel
-def propagate(
-    ring: Array, first: int, feedback: Any, slopes: Array, shares: Array, terms: Array, pulls: Array, z: Array,
-    kept: Array, J: Array,
-) -> int:  # fmt: skip
-    """Advances the sensitivities over a block of steps, and returns how many rows of J it filled.
-
-    `ring[t % len(ring), i]` holds the derivatives of network output i at step t: by each output's coefficients, by the
-    gates, and by the initial state. `slopes[i, j, t]` is its derivative by the fed-back tap j, which is output
-    `feedback[j, 0]` at lag `feedback[j, 1]`. Coefficients weigh `shares[k, t] · terms[t]`, and gate k acts through
-    `pulls[k, i, t] · z[t]`. The derivatives of output i count `kept[t, 0, i]` times in J, less `kept[t, 1, i]`
-    times those of the step before.
-    """
-    depth, width, size = ring.shape
-    n_terms, n_z, chunks, rows = terms.shape[1], z.shape[1], size // lanes.WIDTH, 0
-    held, out = lanes.lanes_in(ring, 0), lanes.lanes_in(J, 0)
-    for t in range(len(kept)):
-        now, before = ((first + t) & (depth - 1)) * width, ((first + t - 1) & (depth - 1)) * width
-        for chunk in range(chunks):
-            for i in range(width):
-                total = _TINY
-                for j in range(len(feedback)):
-                    source = ((first + t - feedback[j, 1]) & (depth - 1)) * width + feedback[j, 0]
-                    total += slopes[i, j, t] * held[source * chunks + chunk]
-                held[(now + i) * chunks + chunk] = total
-        for i in range(width):
-            row = ring[(first + t) & (depth - 1), i]
-            for k in range(len(shares)):
-                share, at = shares[k, t], (i * len(shares) + k) * n_terms
-                for c in range(n_terms):
-                    row[np.uint64(at + c)] += share * terms[t, c]
-            for k in range(len(pulls)):
-                pull, at = pulls[k, i, t], width * len(shares) * n_terms + k * n_z
-                for c in range(n_z):
-                    row[np.uint64(at + c)] += pull * z[t, c]
-        for i in range(kept.shape[2]):
-            own, carried = kept[t, 0, i], kept[t, 1, i]
-            if own:
-                for chunk in range(chunks):
-                    last = held[(before + i) * chunks + chunk]
-                    out[rows * chunks + chunk] = own * held[(now + i) * chunks + chunk] - carried * last
-                rows += 1
-    return rows
+def follow(search: Any, plan: Any, expansion: Any, slope: Array) -> int:
+    """As `quasi_newton.follow`. It returns the number of sweeps."""
+    sweeps = 1
+    while advance(search, slope, sweep(plan, expansion, search.trial, slope)):
+        sweeps += 1
+    return sweeps

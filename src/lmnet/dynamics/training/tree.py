@@ -7,13 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from lmnet.dynamics.poles import pole_radius
-from lmnet.dynamics.training.course import Course, Derivatives
-from lmnet.dynamics.training.track import NO_SLOPE
+from lmnet.dynamics.training import kernels
+from lmnet.dynamics.training.course import Course
+from lmnet.dynamics.training.expansion import Expansion, expand
+from lmnet.dynamics.training.sensitivities import Derivatives
 from lmnet.estimation.levenberg import Linearised
+from lmnet.estimation.quasi_newton import Search
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.partitions import tree_sides
 
-_STEEPEST = 1e40
+_NO_SLOPE = np.zeros(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,10 @@ class Tree:
         """(1 + gates, regimes): how much of the change and of each difference a regime gets."""
         return np.vstack([np.ones(self.n_local_models), tree_sides(self.splits) / 2])
 
+    @cached_property
+    def expansion(self) -> Expansion:
+        return Expansion(*map(np.ascontiguousarray, (self.linear, self.regress, self.schedule, self.shares)))
+
     def parameters(self) -> Array:
         return np.concatenate([self.differences.ravel(), self.gates.ravel()])
 
@@ -64,14 +71,12 @@ class Tree:
 
     def plain(self, parameters: Array) -> tuple[Array, Array]:
         """The gates, (gates, 1 + taps), and the local models, (regimes, outputs, 1 + taps), as weights of v."""
-        matrix, gates = self.matrix(parameters), len(self.gates)
-        return matrix[:gates], matrix[gates:].reshape(len(self.linear), gates + 1, -1).transpose(1, 0, 2)
+        matrix, gates = self.empty_matrix(), len(self.gates)
+        expand(self.expansion, parameters, matrix)
+        return matrix.T[:gates], matrix.T[gates:].reshape(len(self.linear), gates + 1, -1).transpose(1, 0, 2)
 
-    def matrix(self, parameters: Array) -> Array:
-        """A row of weights of v for each gate, and then for each output and regime."""
-        differences, gates = self.unpacked(parameters)
-        local = self.shares.T @ differences @ self.regress + self.linear[:, None]
-        return np.concatenate([gates @ self.schedule, local.reshape(-1, local.shape[2])])
+    def empty_matrix(self) -> Array:
+        return np.empty((1 + len(self.taps), len(self.gates) + len(self.linear) * self.n_local_models))
 
     def validities(self, arguments: Array) -> tuple[Array, Array]:
         """The gates' values and the validities, from the gates' arguments. Each has a column for each step."""
@@ -110,8 +115,9 @@ class SimulationError:
         self.tree, self.course, self.pole_limit = tree, course, pole_limit
         self.spent = 0.0  # Estimated seconds.
         self._sides = np.vstack([tree.shares[1:] > 0, tree.shares[1:] != 0]).astype(float)
-        self._slope = np.zeros((1 + len(tree.taps), len(tree.gates) + len(tree.linear) * tree.n_local_models))
-        self.slope_seconds = 7e-5 + 1e-9 * course.track.steps * (35 + 15 * len(tree.gates) + 0.9 * self._slope.size)
+        self._plan = course.track.plan(tree.splits, tree.empty_matrix(), course.noise.table, course.given_starts)
+        each_step = 35 + 15 * len(tree.gates) + 0.9 * self._plan.matrix.size
+        self.slope_seconds = 7e-5 + 1e-9 * course.track.steps * each_step
         each_row = 150 + tree.size * (3.0 + 0.05 * len(course.feedback) * course.width)
         each_segment = 5e4 + 3 * tree.size**2
         nanoseconds = len(course.rows) * each_row + len(course.segments) * each_segment + 0.3 * tree.size**3
@@ -123,11 +129,9 @@ class SimulationError:
         self._keep(parameters)
         return bounded
 
-    def _sweep(self, parameters: Array, slope: Array = NO_SLOPE) -> float:
-        tree, course = self.tree, self.course
+    def _sweep(self, parameters: Array, slope: Array = _NO_SLOPE) -> float:
         self.spent += self.slope_seconds * (1 if len(slope) else 0.35)
-        starts = parameters[tree.size :] if course.given_starts is None else course.given_starts
-        return course.track.run(tree.matrix(parameters), tree.splits, starts, course.noise.table, slope)
+        return float(kernels.sweep(self._plan, self.tree.expansion, parameters, slope))
 
     def _keep(self, parameters: Array) -> None:
         """Makes the last sweep the one that the tape and the derivatives describe."""
@@ -157,14 +161,11 @@ class SimulationError:
 
     def slope(self, parameters: Array) -> tuple[Array, float]:
         """Jᵀe and the loss, by one run forwards and one backwards."""
-        tree, gates, loss = self.tree, len(self.tree.gates), self._sweep(parameters, self._slope.reshape(-1))
-        # A chaotic run can be bounded while its derivatives are not.
-        if loss == math.inf or not np.abs(self._slope).max() < _STEEPEST:
-            return np.zeros(len(parameters)), math.inf
-        by_gates, by_local = self._slope[:, :gates].T @ tree.schedule.T, self._slope[:, gates:].T @ tree.regress.T
-        differences = tree.shares @ by_local.reshape(len(tree.linear), gates + 1, -1)
-        by_starts = self.course.track.slope_by_starts() * (self.course.given_starts is None)
-        return np.concatenate([differences.ravel(), by_gates.ravel(), by_starts]), loss
+        loss = self._sweep(parameters, slope := np.empty(len(parameters)))
+        return slope if loss < math.inf else np.zeros(len(parameters)), loss
+
+    def follow(self, search: Search, start: Array) -> None:
+        self.spent += self.slope_seconds * kernels.follow(search, self._plan, self.tree.expansion, np.empty(len(start)))
 
     def linearise(self, parameters: Array) -> Linearised:
         gradient, loss = self.slope(parameters)

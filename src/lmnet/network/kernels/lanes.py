@@ -100,13 +100,21 @@ def narrow_lanes_in(context: Any, array: Any, row: Any) -> Any:
     return _rows_of(_Lanes(NARROW), array)
 
 
-def _rows_of(kind: _Lanes, array: Any) -> Any:
+@intrinsic
+def entries_in(context: Any, array: Any, row: Any, like: Any) -> Any:
+    """As `lanes_in`, with a lane for each item of the tuple `like`. A single lane is a float."""
+    return _rows_of(_Lanes(len(like)) if len(like) > 1 else types.float64, array, like)
+
+
+def _rows_of(kind: Any, array: Any, *unread: Any) -> Any:
+    size = 8 * getattr(kind, "count", 1)
+
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         start = builder.ptrtoint(context.make_array(array)(context, builder, values[0]).data, ir.IntType(64))
-        aligned = builder.and_(builder.add(start, start.type(8 * kind.count - 1)), start.type(-8 * kind.count))
-        return builder.gep(builder.inttoptr(aligned, _vector(kind).as_pointer()), [values[1]])
+        aligned = builder.and_(builder.add(start, start.type(size - 1)), start.type(-size))
+        return builder.gep(builder.inttoptr(aligned, context.get_value_type(kind).as_pointer()), [values[1]])
 
-    return types.CPointer(kind)(array, types.int64), build
+    return types.CPointer(kind)(array, types.int64, *unread), build
 
 
 @intrinsic
@@ -130,11 +138,11 @@ def total(context: Any, values: Any) -> Any:
     """The sum over the lanes, by halves, so that its order is the same on every processor."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (vector,), count = arguments, signature.args[0].count
+        (vector,), count = arguments, getattr(signature.args[0], "count", 0)
         while count > 1:
             count //= 2
             masks = (ir.VectorType(ir.IntType(32), count)(list(range(at, at + count))) for at in (0, count))
             vector = builder.fadd(*(builder.shuffle_vector(vector, vector, mask) for mask in masks))
-        return builder.extract_element(vector, ir.IntType(32)(0))
+        return builder.extract_element(vector, ir.IntType(32)(0)) if count else vector
 
     return types.float64(values), build
