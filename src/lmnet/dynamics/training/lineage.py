@@ -13,13 +13,15 @@ from lmnet.dynamics.training.doubts import doubt_of
 from lmnet.dynamics.training.fit import Effort, Fit, overall, race
 from lmnet.dynamics.training.linear import Start
 from lmnet.dynamics.training.series import FOLDS, Series, correlation_time
+from lmnet.dynamics.training.track import FEW_LANES
 from lmnet.dynamics.training.tree import SimulationError
 from lmnet.errors import UnsuitableError
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels.lanes import NARROW
 
 # Short segments, each from its own initial state, make a smoother error surface than one long run (multiple shooting).
-_SEGMENT_ROWS = 500
+_SEGMENT_ROWS, _LEAST_SEGMENT_ROWS = 500, 120
+SHORT_SERIES = 3 * _SEGMENT_ROWS
 _MOST_SEGMENTS = 32
 _LONGEST_SEGMENT = 50_000
 # With no input to keep it in step, a run is only comparable with the record for a short while.
@@ -138,7 +140,7 @@ class Lineage:
         used, segments = (used[0], used[1][: start.varying]), whole_segments(series, lead_of(series, taps))
         if not len(segments):
             raise UnsuitableError(f"No record is longer than its lags of up to {lead_of(series, taps)} samples.")
-        course, whole = _course(series, taps, width, rows, _SEGMENT_ROWS), Course(series, taps, width, segments)
+        course, whole = _course(series, taps, width, rows, _first_length(series)), Course(series, taps, width, segments)
         starts, piece_starts = (
             one.tape[one.start_cells] if start.states is None else start.states[one.segments[:, 0]]
             for one in (course, whole)
@@ -169,7 +171,7 @@ class Lineage:
         series = self.latest.fit.course.series
         if self.rows >= min(rows, series.count):
             return self
-        return replace(self, rows=rows)._after(self.latest.moved(series, rows, _SEGMENT_ROWS), effort, steps)
+        return replace(self, rows=rows)._after(self.latest.moved(series, rows, _first_length(series)), effort, steps)
 
     def _after(self, fit: Fit, effort: Effort, steps: int) -> Lineage:
         scored = Scored.of(_smoothest(fit.polish(steps, effort), effort, steps), self.latest.piece_starts)
@@ -191,12 +193,15 @@ def _smoothest(fit: Fit, effort: Effort, steps: int) -> Fit:
     return fit
 
 
+def _first_length(series: Series) -> int:
+    """A short series is cut so that it fills a few lanes."""
+    return _SEGMENT_ROWS if series.count > SHORT_SERIES else max(series.count // FEW_LANES, _LEAST_SEGMENT_ROWS)
+
+
 def _course(series: Series, taps: Indices, width: int, rows: int, length: int) -> Course:
     if not series.n_inputs:
         length = UNDRIVEN_SEGMENT_ROWS
-    elif series.count <= 3 * _SEGMENT_ROWS:
-        length = series.count
-    else:
+    elif series.count > SHORT_SERIES:
         # Whole sets of lanes.
         rows = min(rows, series.count)
         count = int(np.clip(NARROW * round(rows / length / NARROW), NARROW, _MOST_SEGMENTS))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lmnet.dynamics.training.fit import Effort
-from lmnet.dynamics.training.lineage import Lineage, Scored
+from lmnet.dynamics.training.lineage import SHORT_SERIES, Lineage, Scored
 from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.starts import Plan
 from lmnet.errors import UnsuitableError
@@ -155,6 +155,7 @@ def _leaders(everyone: list[Contender], places: int, behind: float) -> list[Cont
 def on_all_rows(stage: Scored, effort: Effort, rows: int, steps: int) -> Scored:
     """The stage again, with the rows that were held out. It stays as it is if that makes its free run worse."""
     series = stage.fit.course.series.with_all_rows()
-    fit = stage.moved(series, rows, int(np.diff(stage.fit.course.segments).max())).polish(steps, effort)
+    length = series.count if series.count <= SHORT_SERIES else int(np.diff(stage.fit.course.segments).max())
+    fit = stage.moved(series, rows, length).polish(steps, effort)
     again = Scored.of(fit, stage.piece_starts).lengthened(rows, effort)
     return again if again.whole_error * again.doubt < stage.whole_error * stage.doubt else stage

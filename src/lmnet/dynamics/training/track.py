@@ -1,4 +1,4 @@
-"""A course's table as the kernels run it: one segment after the other or, if there are several, side by side in lanes."""
+"""A course's table as the kernels run it: one segment after the other, or several side by side in lanes."""
 
 import threading
 from typing import NamedTuple
