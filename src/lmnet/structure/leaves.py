@@ -140,7 +140,7 @@ def grow_leaves(splitter: Splitter, learner: Learner, *, patience: int, least_ga
     require_fittable(start.n_regimes, learner)
     proposals = _split_worst(Leaves(learner, start), splitter, list(learner.own))
     final = learner.plain and start.n_regimes == 1
-    return grow_from(proposals, learner, final=final, patience=patience, least_gain=least_gain)
+    return grow_from(proposals, learner, final=final, patience=patience, least_gain=least_gain, independent=True)
 
 
 def _split_worst(leaves: Leaves, splitter: Splitter, closed: list[int]) -> Iterator[Estimate]:

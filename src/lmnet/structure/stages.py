@@ -7,6 +7,7 @@ from dataclasses import replace
 from lmnet.errors import DataError
 from lmnet.estimation.criteria import ERROR_FLOOR, aicc
 from lmnet.network import Growth, Member, Stage
+from lmnet.network.threads import one_ahead
 from lmnet.structure.growth import grow
 from lmnet.structure.learning import Estimate, Learner
 from lmnet.structure.spread import with_spread
@@ -45,15 +46,25 @@ def _most_together(learner: Learner, parameters: int) -> float:
 
 
 def grow_from(
-    proposals: Iterable[Estimate], learner: Learner, *, final: bool, patience: int, least_gain: float = 0.0
+    proposals: Iterable[Estimate],
+    learner: Learner,
+    *,
+    final: bool,
+    patience: int,
+    least_gain: float = 0.0,
+    independent: bool = False,
 ) -> Growth:
     """The proposals are fitted on the search's rows. Unless that was `final`, the learner fits them again.
+
+    A search that is `independent` of the learner goes on while that passes over all rows.
 
     Growth also ends once `patience` stages have together lowered AICc by less than `least_gain` each.
     """
     task = replace(learner.task, max_models=most_models(learner))
     if learner.sampled or not (final or learner.options.together):
         proposals = _thinned(proposals, most_models(learner))
+    if learner.sampled and independent:
+        proposals = one_ahead(iter(proposals), task.rows.threads)
     if learner.sampled or not final:
         proposals = _learned(proposals, learner)
     return grow_estimates(
