@@ -6,13 +6,14 @@ import multiprocessing
 import pickle
 import resource
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 
 import harness
 import numpy as np
 
 import lmnet
 from lmnet.estimators.parallel import serial_blas
+from lmnet.network.threads import map_in_threads
 
 SIZE = {"max_models": 8}
 METHODS = {
@@ -64,8 +65,8 @@ def rows_table(methods):
 
 def products(threads):
     matrix = np.random.default_rng(0).random((300, 300))
-    with serial_blas(), ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(lambda _: sum((matrix @ matrix)[0, 0] for _ in range(40)), range(16)))
+    with serial_blas():
+        return list(map_in_threads(lambda _: sum((matrix @ matrix)[0, 0] for _ in range(40)), range(16), threads))
 
 
 def cores_table(methods):

@@ -85,8 +85,8 @@ def test_coefficients_are_those_of_the_table(model):
 
 def test_relevance_is_sorted_with_its_names(model):
     figure, shares = plot.relevance(model), dict(zip(["speed", "load", "timing"], model.feature_importances_))  # noqa: B905
-    assert list(figure.data[0].x) == pytest.approx([shares[name] for name in figure.layout.yaxis.ticktext], rel=1e-12)
-    assert list(figure.data[0].x) == pytest.approx(sorted(shares.values(), reverse=True), rel=1e-12)
+    assert list(figure.data[0].x) == [shares[name] for name in figure.layout.yaxis.ticktext]
+    assert list(figure.data[0].x) == sorted(shares.values(), reverse=True)
 
 
 def test_singular_values_of_one_linear_model(table):

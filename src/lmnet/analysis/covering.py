@@ -26,10 +26,11 @@ _MOST_CORNERS, _MOST_CORNER_INPUTS = 4, 20
 _MISSED_BY_RANGES, _MISSED_BY_SLABS, _MISSED_BY_VIEWS = 0.003, 0.003, 0.012
 
 
-def sample_rows(count: int) -> Indices:
-    if count <= MOST_ROWS:
+def sample_rows(count: int, most: int = MOST_ROWS) -> Indices:
+    """At random, since rows at even steps could all hold the same value of an input that runs through a grid."""
+    if count <= most:
         return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, MOST_ROWS, replace=False))
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
 def domain_of(X: Array, low: Array | None = None, high: Array | None = None) -> Domain:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lmnet.analysis.covering import sample_rows
 from lmnet.network import Network
 from lmnet.network.arrays import Array
 
@@ -13,9 +14,7 @@ def importances(network: Network, X: Array, weights: Array) -> Array:
 
     These are Sobol's total effects, scaled to a sum of one. Unlike slopes, they see steps and categories.
     """
-    # Rows at even steps could all hold the same value of an input that runs through a grid.
-    random = np.random.default_rng(0)
-    some = random.integers(len(X), size=_MOST_ROWS) if len(X) > _MOST_ROWS else np.arange(len(X))
+    random, some = np.random.default_rng(0), sample_rows(len(X), _MOST_ROWS)
     cumulative, shares = np.cumsum(weights[some]), (np.arange(_PAIRS) + random.random(_PAIRS)) / _PAIRS
     rows = X[some[np.searchsorted(cumulative, shares * cumulative[-1])]]
     others, before = random.permutation(rows), network.predict(rows)

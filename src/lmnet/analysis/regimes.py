@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lmnet.analysis.covering import sample_rows
 from lmnet.network import Model, Network, Output, Regimes, Variable
 from lmnet.network.arrays import Array
 
@@ -14,9 +15,8 @@ HALF_WIDTH = np.sqrt(3)
 
 
 def with_regimes(model: Model, X: Array, weights: Array) -> Model:
-    if len(X) > _MOST_ROWS:
-        rows = np.random.default_rng(0).choice(len(X), _MOST_ROWS, replace=False)
-        X, weights = X[rows], weights[rows]
+    rows = sample_rows(len(X), _MOST_ROWS)
+    X, weights = X[rows], weights[rows]
     outputs = (replace(one, regimes=_locate(one.network, model.inputs, X, weights)) for one in model.outputs)
     return replace(model, outputs=tuple(outputs))
 

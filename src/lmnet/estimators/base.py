@@ -175,8 +175,8 @@ class BaseRegressor(Displayed, Trusted, Updating, MultiOutputMixin, RegressorMix
     @property
     def feature_importances_(self) -> Array:
         """Each input's share of the model's variation, averaged over the outputs. Zero for one that it ignores."""
-        shares = np.sum([output.importances for output in self.model_.outputs], axis=0)
-        return shares / (shares.sum() or 1.0)
+        shares = np.array([output.importances for output in self.model_.outputs])
+        return shares.sum(axis=0) / max(shares.any(axis=1).sum(), 1)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """(rows,), or (rows, outputs) if y had columns. `return_std` adds a new measurement's standard deviation."""

@@ -32,7 +32,7 @@ def is_costly(data: Data) -> bool:
     return data.whole is not None or _effort(data) > _COSTLY
 
 
-def rows_abound(candidates: Sequence[Candidate], data: Data) -> bool:
+def holding_out_adds_nothing(candidates: Sequence[Candidate], data: Data) -> bool:
     """Whether holding rows out would only repeat, at twice the cost, what the training errors say."""
     if data.groups is not None or not is_costly(data) or any(one.is_committee for one in candidates):
         return False

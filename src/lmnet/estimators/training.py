@@ -14,7 +14,7 @@ from lmnet.estimators.data import Data
 from lmnet.estimators.methods import METHODS, method_names
 from lmnet.estimators.options import count_option, seed_of
 from lmnet.estimators.parallel import Cancellation, serial_blas, thread_count
-from lmnet.estimators.racing import cross_validate, finalists, heat_rows, is_costly, rows_abound
+from lmnet.estimators.racing import cross_validate, finalists, heat_rows, holding_out_adds_nothing, is_costly
 from lmnet.estimators.result import Result
 from lmnet.estimators.runner import OUT_OF_TIME, Progress, Runner
 from lmnet.estimators.scores import CONSIDERABLE, Judge, spreads_of
@@ -49,7 +49,7 @@ def compare_methods(
         folds = data.folds(data.usual_folds, runner.seed) if validation is None and not by_aicc else None
         names = _default_methods(judge, by_aicc, runner) if methods is None else method_names(methods)
         candidates = _fitted(names, data, validation, runner, notes)
-        if folds is not None and rows_abound(candidates, data):
+        if folds is not None and holding_out_adds_nothing(candidates, data):
             folds = None
             for one in candidates:
                 one.leave_one_out(data)

@@ -27,8 +27,7 @@ from lmnet.structure.refined.tree import Tree
 from lmnet.structure.spread import SPREAD_ROWS
 from lmnet.structure.task import Task
 
-_ROUNDS, _GIVEN_ROUNDS, _PATIENCE, _MOST_STAGES = 2, 15, 3, 40
-_LAST_ROUNDS, _MEMBER_LAST_ROUNDS = LastRounds(8, 6), LastRounds(18, 0)
+_ROUNDS, _GIVEN_ROUNDS, _MOST_STAGES = 2, 15, 40
 _USUAL_MOST_MODELS, _MOST_PARAMETERS = 50, 4000
 # Gates start soft, so that they can still turn. Once a stage gains less evidence than this a row, sharp ones are tried.
 _SOFT, _SHARP, _STALL = 1.5, 4.0, 0.05
@@ -43,7 +42,15 @@ class Criterion(NamedTuple):
         return fit + self.price * weighed.rows * math.log(weighed.tree.n_leaves)
 
 
-_ALONE, _AS_MEMBER = Criterion(0.9, 0.012), Criterion(0.7, 0.006)
+class Role(NamedTuple):
+    criterion: Criterion
+    patience: int
+    last_rounds: LastRounds
+
+
+# Averaging takes out the noise that a committee's member fits, so a member asks less of a new part.
+_ALONE = Role(Criterion(0.9, 0.012), 3, LastRounds(8, 6))
+_MEMBER = Role(Criterion(0.7, 0.006), 2, LastRounds(18, 0))
 
 
 class Start(NamedTuple):
@@ -69,9 +76,10 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
     """`signs` are those of the slopes along monotone features. A committee's `member` may grow further."""
     sample, distinct = sample_of(task.rows, task.input_map.n_features)
     space = Space.of(task, local, sample, frozenset(signs))
-    criterion, starts = (_AS_MEMBER, _STARTS[:: -1 if seed % 2 else 1]) if member else (_ALONE, _STARTS)
+    criterion, patience, last_rounds = _MEMBER if member else _ALONE
+    starts = _STARTS[:: -1 if member and seed % 2 else 1]
     if len(distinct) < task.rows.count:  # The other rows will support a larger tree than the sample alone does.
-        criterion = criterion._replace(price=_AS_MEMBER.price)
+        criterion = criterion._replace(price=_MEMBER.criterion.price)
     if member and len(sample.y) < _FEW_ROWS:
         starts = tuple(start._replace(softening=_SOFTENING) for start in starts)
     randoms = np.random.default_rng(seed).spawn(len(starts) + 1)
@@ -84,7 +92,7 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
                 kept.append((weighed, fit))
                 yield _stage(weighed, space, criterion)
 
-        growth = grow(stages(), task, patience=_PATIENCE - member, criterion_name="evidence")
+        growth = grow(stages(), task, patience=patience, criterion_name="evidence")
         return growth, *kept[growth.chosen]
 
     courses = [_course(task, space, signs, *own, space.seedling()) for own in zip(starts, randoms, strict=False)]
@@ -98,7 +106,7 @@ def grow_refined(task: Task, local: str, seed: int, *, signs: Mapping[int, float
         again = grown(chain(heats[0][:1], _course(task, space, signs, _STARTS[1], randoms[-1], slabs)))
         growth, chosen, fit = min((growth, chosen, fit), again, key=lambda one: score_of(one[0].stage))
     if time.monotonic() < task.deadline:
-        chosen = settled(fit, chosen, _MEMBER_LAST_ROUNDS if member else _LAST_ROUNDS, criterion.of)
+        chosen = settled(fit, chosen, last_rounds, criterion.of)
         growth = _with_chosen(growth, _stage(chosen, space, criterion), task)
     return _finished(growth, chosen, task, space, fit.guard, distinct, with_spread=not member)
 
@@ -140,7 +148,7 @@ def refine_given(task: Task, local: str, splits: Indices, arguments: Callable[[A
     space = Space.of(task, local, sample)
     fit = Fit(space, adopted(space, splits, arguments(sample.features)), None, task.rows.threads, task.deadline)
     weighed = fit.refined(_GIVEN_ROUNDS)
-    growth = grow([_stage(weighed, space, _ALONE)], task, patience=0, criterion_name="evidence")
+    growth = grow([_stage(weighed, space, _ALONE.criterion)], task, patience=0, criterion_name="evidence")
     return _finished(growth, weighed, task, space, None, distinct, with_spread=True)
 
 
@@ -165,7 +173,7 @@ def _finished(
         if guard:
             guard.tighten(chosen.tree)
             guard.lift(chosen.tree)
-        growth, discounted = _with_chosen(growth, _stage(chosen, space, _ALONE), task), chosen.discounted
+        growth, discounted = _with_chosen(growth, _stage(chosen, space, _ALONE.criterion), task), chosen.discounted
     return replace(growth, spread=_spread(chosen, space) if with_spread else None, discounted=discounted)
 
 
