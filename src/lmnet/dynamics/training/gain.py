@@ -12,6 +12,8 @@ from lmnet.network.arrays import Array
 
 _STRETCHES, _STRETCH_ROWS, _LONG_ROWS = 4, 400, 30_000
 _MOST_DIRECTIONS = 8
+# A stretch begins with the free run's error, which on a clean record dwarfs all one-step errors after it.
+_SETTLING_ROWS = 40
 
 
 def with_gain(model: DynamicModel, series: Series, signals: Array) -> DynamicModel:
@@ -33,7 +35,8 @@ def with_gain(model: DynamicModel, series: Series, signals: Array) -> DynamicMod
         parts = []
         for tape, y in stretches:
             runner.fill(tape, predicted := y.copy())
-            parts.append(np.where(np.isnan(y), 0, np.nan_to_num(predicted - y, nan=1e3).clip(-1e3, 1e3)))
+            error = np.where(np.isnan(y), 0, np.nan_to_num(predicted - y, nan=1e3).clip(-1e3, 1e3))
+            parts.append(error[min(_SETTLING_ROWS, len(y) // 4) :])
         return np.vstack(parts)
 
     def sizes_of(weights: Array) -> Array:
@@ -51,7 +54,7 @@ def with_gain(model: DynamicModel, series: Series, signals: Array) -> DynamicMod
     ).x
     # A gain that suits short stretches may still let an error grow slowly.
     stretches = _stretches(model, series, signals, _LONG_ROWS, 1)
-    errors(min((share * best for share in (1, 0.3, 0.1, 0)), key=lambda one: np.log(sizes_of(one)).sum()))
+    errors(min([best, start, 0.3 * best, 0.1 * best, 0 * best], key=lambda one: np.log(sizes_of(one)).sum()))
     return replace(model, gain=runner.gain)
 
 
