@@ -34,6 +34,8 @@ _NEAR = 1.15
 # A committee's price, over its cheapest member's. With several folds a row is held out by two members of ten, so its
 # error shows little of what averaging gains.
 _COMMITTEE, _FOLDED_COMMITTEE = 1.02, 0.85
+# An integrator's error is a random walk, so a narrow lead on one record is luck.
+_INTEGRATING_COMMITTEE = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +102,8 @@ class Selection:
         error = overall(np.nan_to_num(root_mean_square(held_out - self.series.y), nan=1.0))
         if (model := secured(draft, self.series, error, self.settings.stable)) is None:
             return None
-        price = min(stage.price for stage, _, _ in members) * (_FOLDED_COMMITTEE if len(self.folds) > 1 else _COMMITTEE)
+        factor = _INTEGRATING_COMMITTEE if draft.integrating else _COMMITTEE
+        price = min(stage.price for stage, _, _ in members) * (_FOLDED_COMMITTEE if len(self.folds) > 1 else factor)
         return Found(finished(model, draft, self.series), held_out, time.monotonic() - began, price)
 
     @cached_property
