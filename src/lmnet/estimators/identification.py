@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lmnet.dynamics import Record, forecasts
+from lmnet.dynamics.model import DynamicModel
 from lmnet.dynamics.training.fit import overall
+from lmnet.dynamics.training.search import Settings
 from lmnet.dynamics.training.selection import Found, Selection
 from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.starts import NARX as NARX_FAMILY
@@ -72,7 +76,15 @@ def identify(
             estimator = kind(**options).set_params(max_models=1 if name == "linear" else max_models)
             models[name] = estimator._adopt(one, series, training, variables)
         scale, offset = series.scale[series.n_inputs :], series.offset[series.n_inputs :]
-        errors = {name: _errors(models[name], data, found[name], series) for name in models}
+        held_out = {name: forecasts.root_mean_square(one.held_out - series.y) * scale for name, one in found.items()}
+        fitted = {name: model.model_ for name, model in models.items()}
+        columns = {
+            "one_step_training_error": _errors(fitted, training, settings, horizon=1),
+            "free_run_training_error": _errors(fitted, training, settings),
+            "free_run_held_out_error": held_out,
+        }
+        columns |= {f"free_run_{role}_error": _errors(fitted, data[role], settings) for role in list(data)[1:]}
+        errors = {name: {key: column[name] for key, column in columns.items()} for name in models}
         cut_short = settings.out_of_time
 
     deciding = "free_run_validation_error" if "validation" in data else "free_run_held_out_error"
@@ -118,24 +130,29 @@ def _finish_each(selection: Selection) -> tuple[dict[str, Found], dict[str, str]
     return found, skipped
 
 
-def _errors(model: DynamicEstimator, data: dict[str, list[Record]], found: Found, series: Series) -> dict[str, Array]:
-    """For each output, in its units."""
+def _errors(
+    models: dict[str, DynamicModel], records: list[Record], settings: Settings, horizon: int | None = None
+) -> dict[str, Array]:
+    """Each model's error for each output, in its units. The records are spread over threads or workers."""
+    by_record = list(settings.spread(partial(_residuals, models, horizon), records, settings.threads))
+    errors = {}
+    for name, model in models.items():
+        parts = [residuals[name] for residuals in by_record if name in residuals]
+        diverged = np.full(len(model.outputs), math.inf)
+        errors[name] = forecasts.root_mean_square(np.vstack(parts)) if len(parts) == len(records) else diverged
+    return errors
 
-    def over(role: str, horizon: int | None = None) -> Array:
-        def run(record: Record) -> Array:
+
+def _residuals(models: dict[str, DynamicModel], horizon: int | None, record: Record) -> dict[str, Array]:
+    """Of those models that do not diverge. With no horizon they run free."""
+    residuals = {}
+    for name, model in models.items():
+        with suppress(DivergenceError):
             if horizon is None:
-                return forecasts.free_run(model.model_, record.u, record.y)
-            return forecasts.predictions(model.model_, record.u, record.y, [horizon])[0]
-
-        try:
-            return forecasts.root_mean_square(np.vstack([run(record) - record.y for record in data[role]]))
-        except DivergenceError:
-            return np.full(series.n_outputs, math.inf)
-
-    held_out = forecasts.root_mean_square(found.held_out - series.y) * series.scale[series.n_inputs :]
-    errors = {"one_step_training_error": over("training", 1), "free_run_training_error": over("training")}
-    errors["free_run_held_out_error"] = held_out
-    return errors | {f"free_run_{role}_error": over(role) for role in data if role != "training"}
+                residuals[name] = forecasts.free_run(model, record.u, record.y) - record.y
+            else:
+                residuals[name] = forecasts.predictions(model, record.u, record.y, [horizon])[0] - record.y
+    return residuals
 
 
 def _notes(best: DynamicEstimator, series: Series, cut_short: bool) -> list[str]:
