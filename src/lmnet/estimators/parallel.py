@@ -13,6 +13,7 @@ import scipy.linalg  # noqa: F401 (SciPy has a BLAS of its own, which must be lo
 from threadpoolctl import ThreadpoolController
 
 from lmnet.errors import DataError
+from lmnet.network.turns import turns_for
 
 _cores = cache(joblib.cpu_count)
 
@@ -28,14 +29,26 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def in_parallel[Item, Outcome](
-    function: Callable[[Item], Outcome], items: Iterable[Item], threads: int
+    function: Callable[[Item], Outcome], items: Iterable[Item], threads: int, *, overlap: bool = False
 ) -> list[Outcome]:
-    """The outcomes in the order of the items. It uses threads, unless `joblib.parallel_config` says otherwise."""
+    """The outcomes in the order of the items. It uses threads, unless `joblib.parallel_config` says otherwise.
+
+    With `overlap`, twice as many items are under way, and take turns where they call `let_others_work`.
+    """
     items, spread = list(items), on_dask_backend()
     if len(items) <= 1 or (threads == 1 and not spread):
         return [function(item) for item in items]
-    pool = joblib.Parallel(n_jobs=-1 if spread else min(threads, len(items)), prefer="threads", batch_size=1)
-    return pool(joblib.delayed(_with_serial_blas)(function, item) for item in items)
+    if spread or not getattr(joblib.parallel.get_active_backend(prefer="threads")[0], "uses_threads", False):
+        pool = joblib.Parallel(n_jobs=-1 if spread else min(threads, len(items)), prefer="threads", batch_size=1)
+        return pool(joblib.delayed(_with_serial_blas)(function, item) for item in items)
+
+    def in_turn(item: Item) -> Outcome:
+        with turns.taken(yielding=overlap):
+            return _with_serial_blas(function, item)
+
+    with turns_for(threads) as turns:
+        pool = joblib.Parallel(n_jobs=min(threads * (1 + overlap), len(items)), prefer="threads", batch_size=1)
+        return pool(map(joblib.delayed(in_turn), items))
 
 
 def on_dask_backend() -> bool:

@@ -18,6 +18,7 @@ from lmnet.estimators.parallel import in_parallel
 from lmnet.network import Growth, Model
 from lmnet.network.arrays import Array, Indices
 from lmnet.structure.refined.grow import grow_refined
+from lmnet.structure.refined.sample import MOST_ROWS
 from lmnet.structure.task import Task
 
 # A member whose error is so many times the usual one took a wrong turn, which would spoil the mean. It is grown again.
@@ -97,7 +98,9 @@ class CommitteeRegressor(_Refined):
             )
             return in_given_rows(growth, job, np.flatnonzero(kept))
 
-        growths = in_parallel(member, range(count), job.threads)
+        # On many rows, more members under way would cost too much memory.
+        overlap = task.deadline == math.inf and task.rows.count <= MOST_ROWS
+        growths = in_parallel(member, range(count), job.threads, overlap=overlap)
         for attempt in (1, 2) if task.deadline == math.inf else ():
             errors = np.array([growth.stage.training_error for growth in growths])
             stuck = np.flatnonzero(errors > max(_STUCK * np.median(errors), 1e-8)).tolist()

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
+from lmnet.network.turns import threads_allowed
+
 _own = threading.local()
 
 
@@ -12,21 +14,22 @@ def map_in_threads[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """The results in the order of the items, whatever the number of threads. Nested calls share the threads."""
-    items, threads = list(items), _allowed(threads)
-    if threads <= 1 or len(items) <= 1:
-        yield from map(function, items)
-        return
-    count = min(threads, len(items))
-    pool = ThreadPoolExecutor(count, initializer=setattr, initargs=(_own, "share", threads // count))
-    try:
-        yield from pool.map(function, items)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    items = list(items)
+    with threads_allowed(_share_of(threads), len(items)) as allowed:
+        if allowed <= 1 or len(items) <= 1:
+            yield from map(function, items)
+            return
+        count = min(allowed, len(items))
+        pool = ThreadPoolExecutor(count, initializer=setattr, initargs=(_own, "share", allowed // count))
+        try:
+            yield from pool.map(function, items)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def one_ahead[Item](items: Iterator[Item], threads: int) -> Iterator[Item]:
     """The same items. With a thread to spare, the next one is made while the caller works on this one."""
-    if _allowed(threads) <= 1:
+    if _share_of(threads) <= 1:
         yield from items
         return
     with ThreadPoolExecutor(1) as pool:
@@ -36,5 +39,5 @@ def one_ahead[Item](items: Iterator[Item], threads: int) -> Iterator[Item]:
             yield from made
 
 
-def _allowed(threads: int) -> int:
+def _share_of(threads: int) -> int:
     return min(threads, getattr(_own, "share", threads))

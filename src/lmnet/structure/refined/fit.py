@@ -13,6 +13,7 @@ from lmnet.estimation.evidence import Posterior
 from lmnet.estimation.factors import cholesky
 from lmnet.estimation.levenberg import Linearised, minimise
 from lmnet.network.arrays import Array, Indices
+from lmnet.network.turns import let_others_work
 from lmnet.structure.refined import outliers
 from lmnet.structure.refined.monotone import Guard
 from lmnet.structure.refined.objective import Objective
@@ -100,6 +101,7 @@ class Fit:
 
     def refine(self, rounds: int) -> None:
         """Levenberg-Marquardt on all parameters, with the variances set anew between its steps."""
+        let_others_work()
         for _ in range(3):
             changed = self._descend(rounds)
             if not (self.guard and self.guard.tighten(self.tree)) and not changed:

@@ -1,5 +1,6 @@
 """A tree's squared error on a block of rows, as a problem for Levenberg-Marquardt."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -29,7 +30,9 @@ class Objective:
         self._order = np.arange(len(weights)) if order is None else order
         self._plan, self._table = lay_out(tree, sheet, weights, self._order)
         self._threads, self._features = threads, tree.n_features
-        self._parts = _runs(0, len(self._table), _PART)
+        chunks = len(self._table)
+        # An even number of parts keeps two threads busy.
+        self._parts = _runs(0, chunks, 2 * math.ceil(chunks / (2 * _PART)) if chunks > _PART else 1)
         lines = 2 * tree.n_leaves + self._plan.height + _TILE * tree.n_forms
         self._work = [aligned(lines) for _ in self._parts]
         self.negligible = np.zeros(len(tree.parameters))
@@ -60,7 +63,7 @@ class Objective:
         """(parameters, rows), times the roots of the weights, in the table's order. It is meant for a few rows."""
         count, self._at = len(parameters), None
         kept, least, parts = np.empty(count, np.int64), np.full(count, -1.0), []
-        for first, last in _runs(0, len(self._table), _TILE):
+        for first, last in _tiles(0, len(self._table)):
             columns = aligned(count * (last - first))
             kernels.sweep(self._plan, parameters, self._table, first, last, self._work[0], 1, np.zeros(count))
             kernels.jacobian(self._plan, self._table, first, last, self._work[0], least, columns, kept)
@@ -87,7 +90,7 @@ class Objective:
         return gradient, kernels.sweep(self._plan, parameters, self._table, first, last, self._work[part], 0, gradient)
 
     def _part_linearised(self, part: int, parameters: Array) -> Sums:
-        count, tiles = len(parameters), np.array(_runs(*self._parts[part], _TILE))
+        count, tiles = len(parameters), np.array(_tiles(*self._parts[part]))
         curvature, gradient = np.zeros((count, count)), np.zeros(count)
         scratch = self._work[part], aligned(count * _TILE), np.empty(count, np.int64), np.empty(count * count)
         least = self.negligible * min(1.0, _TILE / len(self._table))
@@ -95,7 +98,10 @@ class Objective:
         return curvature, gradient, loss
 
 
-def _runs(first: int, last: int, longest: int) -> list[tuple[int, int]]:
+def _tiles(first: int, last: int) -> list[tuple[int, int]]:
+    return _runs(first, last, math.ceil((last - first) / _TILE))
+
+
+def _runs(first: int, last: int, count: int) -> list[tuple[int, int]]:
     """The range in runs of about equal length."""
-    count = -(-(last - first) // longest)
     return [(first + (last - first) * i // count, first + (last - first) * (i + 1) // count) for i in range(count)]

@@ -1,0 +1,75 @@
+import threading
+import time
+
+import pytest
+
+from lmnet.estimators.parallel import in_parallel
+from lmnet.network.threads import map_in_threads, one_ahead
+from lmnet.network.turns import let_others_work
+
+PATIENCE = 30
+
+
+def test_nested_and_overlapping_jobs_never_use_more_threads_than_asked_for():
+    working, most = [], []
+
+    def work(number):
+        working.append(number)
+        most.append(len(working))
+        time.sleep(0.002)
+        working.remove(number)
+        return number
+
+    def member(number):
+        total = 0
+        for _ in range(3):
+            let_others_work()
+            total += sum(map_in_threads(work, [number] * 4, 1))
+        return total
+
+    def method(number):
+        return sum(in_parallel(member, range(7), 3, overlap=True)) if number == 1 else member(number)
+
+    assert in_parallel(method, range(5), 3) == [0, 12 * 21, 24, 36, 48]
+    assert max(most) <= 3
+
+
+def test_overlapping_jobs_are_all_under_way_before_the_first_ends():
+    begun, deadline = set(), time.monotonic() + PATIENCE
+
+    def job(number):
+        begun.add(number)
+        while len(begun) < 4 and time.monotonic() < deadline:
+            let_others_work()
+        return len(begun)
+
+    assert in_parallel(job, range(4), 2, overlap=True) == [4] * 4
+
+
+def test_the_last_job_gets_the_threads_that_the_others_have_left():
+    def job(last):
+        threads, deadline = {threading.get_ident()}, time.monotonic() + PATIENCE
+        while last and len(threads) == 1 and time.monotonic() < deadline:
+            threads |= set(map_in_threads(lambda _: threading.get_ident(), range(2), 1))
+        return len(threads) > 1
+
+    assert in_parallel(job, [False, True], 2) == [False, True]
+
+
+def test_a_failing_job_leaves_no_other_waiting():
+    def job(number):
+        let_others_work()
+        return 1 / number
+
+    with pytest.raises(ZeroDivisionError):
+        in_parallel(lambda first: in_parallel(job, range(first, 6), 2, overlap=True), [1, 0, 1], 2)
+
+
+@pytest.mark.parametrize(("threads", "made"), [(1, [0, 1]), (2, [0, 1, 2])])
+def test_one_ahead_makes_at_most_one_item_in_vain(threads, made):
+    source = iter(range(10))
+    items = one_ahead(source, threads)
+    assert [next(items), next(items)] == [0, 1]
+    items.close()
+    assert next(source) == len(made)
+    assert list(one_ahead(iter([None, 0]), threads)) == [None, 0]
