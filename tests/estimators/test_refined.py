@@ -8,6 +8,7 @@ import lmnet
 from lmnet.errors import DataError
 from lmnet.structure.refined import sample
 from lmnet.structure.refined.grow import grow_refined
+from lmnet.structure.refined import grow
 from lmnet.structure.refined.settling import LastRounds
 
 
@@ -97,7 +98,7 @@ def test_a_large_tree_on_many_rows_gains_from_its_last_rounds(monkeypatch):
 
     X = np.random.default_rng(0).random((5000, 3))
     refined = fitted()
-    monkeypatch.setattr("lmnet.structure.refined.grow._LAST_ROUNDS", LastRounds(small=8, large=0))
+    monkeypatch.setattr(grow, "_ALONE", grow._ALONE._replace(last_rounds=LastRounds(small=8, large=0)))
     assert refined < 0.9 * fitted()
 
 

@@ -1,6 +1,7 @@
 """Parts that all local models share: warps, additive curves and products. They join a tree if the evidence gains."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -44,10 +45,18 @@ def _bands(tree: Tree, space: Space, misfit: Misfit, warps: bool) -> list[Any]:
             missing = [band for band in range(min(bands, count.bit_length())) if (form, j + 1, band) not in present]
             chosen = missing[:_NEXT_BANDS]
             if form == tree.root and missing:
-                seen = _seen_in_residuals(space.curves(j), scaled)
+                seen = _seen_in_residuals(space.curves(j), scaled).tolist()
                 chosen = [band for band in missing if seen[band] > _LEAST_GAIN / 2 or (band in chosen and band < 4)]
-            groups += [parameters(form, j + 1, 0, np.arange(2**b - 1, min(count, 2 ** (b + 1) - 1))) for b in chosen]
+            groups += [_band(form, j + 1, 2**band - 1, min(count, 2 ** (band + 1) - 1)) for band in chosen]
     return groups
+
+
+@lru_cache(1024)
+def _band(form: int, line: int, first: int, stop: int) -> Any:
+    """The same ones are offered at every stage."""
+    group = parameters(form, line, 0, np.arange(first, stop))
+    group.flags.writeable = False
+    return group
 
 
 def _seen_in_residuals(curves: Curves, pull: Array) -> Array:

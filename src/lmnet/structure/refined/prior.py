@@ -58,7 +58,7 @@ class Prior:
         self._fixed = np.where(free, _CONSTANT_VARIANCE, 1.0)
         self._floor = np.where((kind == ROOT) & plain, 1e-6, 1e-24)
         self._shrinkage = np.where(kind == STEP, _SHRINKAGE, 1.0)
-        self.variances = self._product()
+        self.multiply_out()
 
     def copy_for(self, tree: Tree) -> Prior:
         other = copy.copy(self)
@@ -74,13 +74,13 @@ class Prior:
         top = self.inputs[:, 1:].max(axis=1) if self.inputs.shape[1] > 1 else np.ones(len(self.kinds))
         self.inputs /= top[:, None]
         self.kinds *= top
-        self.variances = self._product()
+        self.multiply_out()
 
     def soften(self, factor: float) -> None:
         """For gates that are flatter by this factor. Steps grow with its square, to keep the function's bend."""
         self.kinds[GATE] *= factor**2
         self.kinds[STEP] /= factor**4
-        self.variances = self._product()
+        self.multiply_out()
 
     def cost(self) -> float:
         """How unlikely the factors of single splits and parameters are, as a log."""
@@ -98,8 +98,9 @@ class Prior:
         both[:, 0] = 1
         return both
 
-    def _product(self) -> Array:
+    def multiply_out(self) -> None:
+        """Sets the variances from the factors as they now are."""
         variances = self._fixed.copy()
         for family in self._families:
             family.multiply(variances)
-        return variances.clip(self._floor, 1e10)
+        self.variances = variances.clip(self._floor, 1e10)

@@ -48,9 +48,9 @@ def extend(
         counted = (new["first"] > 0) | (index % 2 == 0)
         ratio = np.bincount(index, squares * counted) / np.bincount(index, prior.variances[old:] * counted)
         prior.forms[forms:] = ratio.clip(1.0 if tree.n_leaves > 2 else 1e-12)
-        prior.bind(tree)
+        prior.multiply_out()
         new["own_variance"] = np.maximum(1.0, squares / prior.variances[old:])
-        prior.bind(tree)
+        prior.multiply_out()
     return bool(len(new) or taken)
 
 

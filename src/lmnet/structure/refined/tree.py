@@ -6,6 +6,7 @@ feature are all *forms*: sums of `value · (row − centre)` over a list of para
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,11 +57,11 @@ class Tree:
     def values(self) -> Array:
         return self.parameters["value"].copy()
 
-    @property
+    @cached_property
     def in_split(self) -> Any:
         return self.parameters["form"] > self.root
 
-    @property
+    @cached_property
     def in_gate(self) -> Any:
         return self.in_split & ((self.parameters["form"] - self.root) % 2 == 0)
 
