@@ -39,11 +39,11 @@ def test_overlapping_jobs_are_all_under_way_before_the_first_ends():
 
     def job(number):
         begun.add(number)
-        while len(begun) < 4 and time.monotonic() < deadline:
+        while len(begun) < 3 and time.monotonic() < deadline:
             let_others_work()
         return len(begun)
 
-    assert in_parallel(job, range(4), 2, overlap=True) == [4] * 4
+    assert in_parallel(job, range(3), 2, overlap=True) == [3] * 3
 
 
 def test_the_last_job_gets_the_threads_that_the_others_have_left():

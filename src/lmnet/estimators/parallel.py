@@ -33,7 +33,7 @@ def in_parallel[Item, Outcome](
 ) -> list[Outcome]:
     """The outcomes in the order of the items. It uses threads, unless `joblib.parallel_config` says otherwise.
 
-    With `overlap`, twice as many items are under way, and take turns where they call `let_others_work`.
+    With `overlap`, the last items, one more than there are threads, take turns where they call `let_others_work`.
     """
     items, spread = list(items), on_dask_backend()
     if len(items) <= 1 or (threads == 1 and not spread):
@@ -42,13 +42,13 @@ def in_parallel[Item, Outcome](
         pool = joblib.Parallel(n_jobs=-1 if spread else min(threads, len(items)), prefer="threads", batch_size=1)
         return pool(joblib.delayed(_with_serial_blas)(function, item) for item in items)
 
-    def in_turn(item: Item) -> Outcome:
-        with turns.taken(yielding=overlap):
+    def in_turn(index: int, item: Item) -> Outcome:
+        with turns.taken(yielding=overlap and index >= len(items) - threads - 1):
             return _with_serial_blas(function, item)
 
     with turns_for(threads) as turns:
         pool = joblib.Parallel(n_jobs=min(threads * (1 + overlap), len(items)), prefer="threads", batch_size=1)
-        return pool(map(joblib.delayed(in_turn), items))
+        return pool(map(joblib.delayed(in_turn), range(len(items)), items))
 
 
 def on_dask_backend() -> bool:
