@@ -7,6 +7,7 @@ import pickle
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
+from operator import itemgetter
 
 import harness
 import numpy as np
@@ -26,7 +27,7 @@ METHODS = {
     "NetworkRegressor": SIZE,
     "PolynomialRegressor": {"max_degree": 2},
 }
-ROUND_SECONDS = 15
+ROUND_SECONDS = 60
 WORKER_BYTES = 700_000_000
 
 
@@ -69,6 +70,13 @@ def products(threads):
         return list(map_in_threads(lambda _: sum((matrix @ matrix)[0, 0] for _ in range(40)), range(16), threads))
 
 
+def clocked(job, threads):
+    """The seconds, how many cores were busy on average, and the outcome."""
+    start = time.process_time()
+    outcome, seconds = harness.timed(job, threads)
+    return seconds, (time.process_time() - start) / seconds, outcome
+
+
 def cores_table(methods):
     small, middle, large = samples(2000), samples(20_000), samples(2_000_000)
     fitted = make("HilomotRegressor", max_models=32).fit(*middle)
@@ -89,12 +97,16 @@ def cores_table(methods):
     table = []
     for name, job in jobs.items():
         harness.log(name)
-        (one, slow), (two, fast) = harness.timed(job, 1), harness.timed(job, 2)
+        ones, twos = [clocked(job, 1)], [clocked(job, 2)]
         # In turns, since other load on a shared machine comes and goes.
-        for _ in range(int(np.clip(ROUND_SECONDS // slow, 1, 9))):
-            slow, fast = min(slow, harness.timed(job, 1)[1]), min(fast, harness.timed(job, 2)[1])
-        table.append([name, slow, fast, slow / fast, "yes" if np.array_equal(one, two) else "NO"])
-    harness.print_table("Two cores against one", ["Job", "One, s", "Two, s", "Speed-up", "Same bits"], table)
+        for _ in range(int(np.clip(ROUND_SECONDS // ones[0][0], 1, 9))):
+            ones.append(clocked(job, 1))
+            twos.append(clocked(job, 2))
+        (slow, _, one), (fast, busy, two) = (min(runs, key=itemgetter(0)) for runs in (ones, twos))
+        table.append([name, slow, fast, slow / fast, busy, "yes" if np.array_equal(one, two) else "NO"])
+        harness.log(f"{table[-1]} {[[round(run[0], 2) for run in runs] for runs in (ones, twos)]}")
+    headings = ["Job", "One, s", "Two, s", "Speed-up", "Cores busy", "Same bits"]
+    harness.print_table("Two cores against one", headings, table)
 
 
 def piece(seed):
