@@ -6,9 +6,8 @@ import pytest
 
 import lmnet
 from lmnet.errors import DataError
-from lmnet.structure.refined import sample
+from lmnet.structure.refined import grow, sample
 from lmnet.structure.refined.grow import grow_refined
-from lmnet.structure.refined import grow
 from lmnet.structure.refined.settling import LastRounds
 
 

@@ -48,7 +48,7 @@ def in_parallel[Item, Outcome](
 
     with turns_for(threads) as turns:
         pool = joblib.Parallel(n_jobs=min(threads * (1 + overlap), len(items)), prefer="threads", batch_size=1)
-        return pool(map(joblib.delayed(in_turn), range(len(items)), items))
+        return pool(map(joblib.delayed(in_turn), range(len(items)), items, strict=True))
 
 
 def on_dask_backend() -> bool:
