@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from lmnet.dynamics.training.course import Course
 from lmnet.dynamics.training.noise import Noise
 from lmnet.dynamics.training.series import Series
 from lmnet.dynamics.training.tree import SimulationError, Tree
+from lmnet.estimation.levenberg import minimise
+from lmnet.estimation.quasi_newton import follow
 
 # Two inputs and two outputs. name: (network outputs, taps)
 WIRINGS = {
@@ -89,3 +92,25 @@ def test_a_new_regime_changes_nothing():
     tree = problem.tree.split(2, np.ones(3))
     larger = np.concatenate([tree.parameters(), parameters[problem.tree.size :]])
     assert SimulationError(tree, problem.course).loss(larger) == pytest.approx(problem.loss(parameters), rel=1e-12)
+
+
+@pytest.mark.parametrize("pole", [0.5, 0.999])
+def test_the_curvature_of_a_sample_is_near_that_of_all_rows(pole, monkeypatch):
+    series = Series.of([Record(*np.random.default_rng(0).normal(size=(2, 32_001)))])
+    firsts, taps = 1 + 2000 * np.arange(16), np.array([(1, 1), (0, 0)])
+    tree = Tree.of(taps, np.array([[0, pole, 1 - pole]]), np.eye(3), np.eye(3))
+    problem = SimulationError(tree, Course(series, taps, 1, np.column_stack([firsts, firsts + 2000])))
+    sampled = problem.linearise(np.zeros(3 + 16)).curvature.diagonal()
+    monkeypatch.setattr("lmnet.dynamics.training.course._THINNEST", 1)
+    np.testing.assert_allclose(sampled, problem.linearise(np.zeros(3 + 16)).curvature.diagonal(), rtol=0.3)
+
+
+def test_a_search_in_the_kernel_takes_the_steps_of_one_in_python():
+    problem, start = random_problem("state_space", 35)
+    ends = [
+        minimise(problem, start, steps=3, prior=np.ones(len(start)), follow=one, reuse=4)
+        for one in (problem.follow, partial(follow, problem.slope))
+    ]
+    assert ends[0].loss == pytest.approx(ends[1].loss, rel=1e-9)
+    assert ends[0].loss < 0.9 * problem.loss(start)
+    np.testing.assert_allclose(ends[0].linearised.curvature, ends[1].linearised.curvature, rtol=1e-6, atol=1e-9)

@@ -16,9 +16,9 @@ from lmnet.structure.refined.table import aligned
 
 _BLOCK, _PRODUCT_ROWS = 1500, 256
 # The curvature only shapes the step, so a sample of so many rows for each parameter will do. The gradient is exact.
-_CURVATURE_ROWS = 12
-_LEAST_CURVATURE_ROWS = 1500
-_TRANSIENT_ROWS = 20
+_CURVATURE_ROWS = 6
+_LEAST_CURVATURE_ROWS, _THINNEST = 400, 16
+_TRANSIENT_ROWS, _TIME_CONSTANTS = 20, 10
 
 
 class Course:
@@ -76,21 +76,25 @@ class Course:
         self._table.take(rows * self._table.shape[1] + self._back[:, None], out=v[1:], mode="clip")
         return v
 
-    def curvature(self, derivatives: Callable[[Indices], Derivatives], size: int) -> Array:
-        """The lower triangle of JᵀJ about the last run, by `size` parameters and then each segment's initial state."""
-        states, kept = len(self.slots), self.noise.filters(self.seen) * self._sample(size)[:, None]
+    def curvature(self, derivatives: Callable[[Indices], Derivatives], size: int, radius: Callable[[], float]) -> Array:
+        """The lower triangle of JᵀJ about the last run, by `size` parameters and then each segment's initial state.
+
+        `radius` gives the run's slowest pole.
+        """
+        spans, sample = self._sample(size, radius)
+        states, kept = len(self.slots), self.noise.filters(self.seen) * sample[:, None]
         depth, chunks = 1 << int(self.slots[:, 1].max(initial=1)).bit_length(), -(-(size + states) // WIDTH)
         ring = aligned(depth * self.width * chunks).reshape(depth, self.width, -1)
         J = aligned((_PRODUCT_ROWS + self.n_outputs) * chunks).reshape(-1, chunks * WIDTH)
         block, curvature = np.zeros((size + states,) * 2), np.zeros((size + states * len(self.spans),) * 2)
         origin = end = 0
-        for index, (first, stop) in enumerate(self.spans.tolist()):
+        for index, (first, stop) in enumerate(spans.tolist()):
             ring[:] = 0
             if self.given_starts is None:
                 ring[(first - self.slots[:, 1]) % depth, self.slots[:, 0], size + np.arange(states)] = 1
             while first < stop:
                 if first >= end:
-                    origin, end = first, min(first + _BLOCK, len(self.rows))
+                    origin, end = first, min(first + _BLOCK, len(self.rows) if spans is self.spans else stop)
                     found = derivatives(np.arange(origin, end))
                 add_curvature(ring, first, min(end, stop), origin, self.feedback, found, kept, J, block)
                 first = end
@@ -100,15 +104,19 @@ class Course:
         curvature[:size, :size] = block[:size, :size]
         return curvature
 
-    def _sample(self, size: int) -> Array:
-        share = max(_LEAST_CURVATURE_ROWS, _CURVATURE_ROWS * size / self.n_outputs, len(self.rows) // 8) / len(
-            self.rows
-        )
+    def _sample(self, size: int, radius: Callable[[], float]) -> tuple[Indices, Array]:
+        """The spans to pass through, and each row's factor. Where the past is soon forgotten, their first parts do."""
+        rows, spans, lengths = len(self.rows), self.spans, np.diff(self.spans)[:, 0]
+        share = max(max(_LEAST_CURVATURE_ROWS, _CURVATURE_ROWS * size) / self.n_outputs, rows // _THINNEST) / rows
         if share > 0.7:
-            return np.ones((1, 1))
-        sample = (np.random.default_rng(0).random((len(self.rows), 1)) < share) / np.sqrt(share)
-        sample[np.minimum(self.spans[:, :1] + np.arange(_TRANSIENT_ROWS), self.spans[:, 1:] - 1)] = 1.0
-        return sample
+            return spans, np.ones((1, 1))
+        passed = 1.0
+        if len(spans) > NARROW and share < 0.25:
+            passed = min(max(2 * share, _TIME_CONSTANTS / max(1 - radius(), 1e-9) / lengths.mean()), 1.0)
+            spans = np.column_stack([spans[:, 0], spans[:, 0] + np.ceil(passed * lengths).astype(np.int64)])
+        sample = (np.random.default_rng(0).random((rows, 1)) < share / passed) / np.sqrt(share)
+        sample[np.minimum(spans[:, :1] + np.arange(_TRANSIENT_ROWS), spans[:, 1:] - 1)] = 1.0
+        return spans, sample
 
 
 def lead_of(series: Series, taps: Indices) -> int:

@@ -22,7 +22,7 @@ _SETTLED = 0.004
 # A step must gain the loss of so many rows.
 _LEAST_GAIN = 3.0
 # A race between candidates: the steps of each heat, and how many go on from it.
-_HEATS = ((2, 2), (5, 1))
+_HEATS = ((2, 2), (3, 1))
 
 
 @dataclass

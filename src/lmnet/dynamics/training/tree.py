@@ -17,6 +17,7 @@ from lmnet.network.arrays import Array, Indices
 from lmnet.network.partitions import tree_sides
 
 _NO_SLOPE = np.zeros(0)
+_NOWHERE = _NO_SLOPE, _NO_SLOPE, math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +115,7 @@ class SimulationError:
         """A step that puts a pole of the first local model beyond `pole_limit` is rejected."""
         self.tree, self.course, self.pole_limit = tree, course, pole_limit
         self.spent = 0.0  # Estimated seconds.
+        self._followed = _NOWHERE  # The parameters, Jᵀe and the loss of the last sweep, if a search ended with it.
         self._sides = np.vstack([tree.shares[1:] > 0, tree.shares[1:] != 0]).astype(float)
         self._plan = course.track.plan(tree.splits, tree.empty_matrix(), course.noise.table, course.given_starts)
         each_step = 35 + 15 * len(tree.gates) + 0.9 * self._plan.matrix.size
@@ -130,6 +132,7 @@ class SimulationError:
         return bounded
 
     def _sweep(self, parameters: Array, slope: Array = _NO_SLOPE) -> float:
+        self._followed = _NOWHERE
         self.spent += self.slope_seconds * (1 if len(slope) else 0.35)
         return float(kernels.sweep(self._plan, self.tree.expansion, parameters, slope))
 
@@ -165,15 +168,20 @@ class SimulationError:
         return slope if loss < math.inf else np.zeros(len(parameters)), loss
 
     def follow(self, search: Search, start: Array) -> None:
-        self.spent += self.slope_seconds * kernels.follow(search, self._plan, self.tree.expansion, np.empty(len(start)))
+        slope, self._followed = np.empty(len(start)), _NOWHERE
+        self.spent += self.slope_seconds * kernels.follow(search, self._plan, self.tree.expansion, slope)
+        if np.array_equal(search.trial, search.point):
+            self._followed = search.point, slope, search.loss
 
     def linearise(self, parameters: Array) -> Linearised:
-        gradient, loss = self.slope(parameters)
+        at, gradient, loss = self._followed
+        if at is not parameters:
+            gradient, loss = self.slope(parameters)
         if loss == math.inf:
             return Linearised(np.eye(len(parameters)), gradient, self._sweep(parameters))
         self._keep(parameters)
         self.spent += self.curvature_seconds
-        return Linearised(self.course.curvature(self._derivatives, self.tree.size), gradient, loss)
+        return Linearised(self.course.curvature(self._derivatives, self.tree.size, self.average_radius), gradient, loss)
 
     def _derivatives(self, rows: Indices) -> Derivatives:
         tree, fed, v = self.tree, 1 + self.course.fed_taps, self.course.taps_at(rows)
