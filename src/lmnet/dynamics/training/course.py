@@ -108,6 +108,7 @@ class Course:
         """The spans to pass through, and each row's factor. Where the past is soon forgotten, their first parts do."""
         rows, spans, lengths = len(self.rows), self.spans, np.diff(self.spans)[:, 0]
         share = max(max(_LEAST_CURVATURE_ROWS, _CURVATURE_ROWS * size) / self.n_outputs, rows // _THINNEST) / rows
+        share /= np.clip(2 * self.seen.mean(), 1e-9, 1)  # Outputs that are seldom measured need more of the rows.
         if share > 0.7:
             return spans, np.ones((1, 1))
         passed = 1.0
