@@ -93,7 +93,8 @@ def test_aicc_is_the_formula_and_infinite_without_spare_rows():
 
 
 def test_rounding_does_not_turn_a_choice():
-    assert first_lowest(np.array([2.0, 1.0, 1.0 - 1e-12])) == 1
+    assert first_lowest(np.array([2.0, 1.0, 1.0 - 1e-12]), 0.0) == 1
+    assert first_lowest(np.array([np.inf, 1.5, 1.0]), 0.5) == 1
 
 
 def test_thinned_sums_keep_the_weight_of_light_rows():

@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 from lmnet.structure import split_kernels as at
+from lmnet.structure.centre_kernels import Rule
 from lmnet.structure.gates import GateSearch
 from lmnet.structure.leaves import Region
 
@@ -87,5 +88,5 @@ def test_optimising_turns_a_gate_toward_the_bend():
     region.design[-1] = np.abs(region.z[1] + region.z[2])
     region.rows[at.BASIS], region.rows[at.OTHERS], region.rows[at.OTHERS_OUTPUT] = 1.0, 0.0, 0.0
     search = GateSearch(region)
-    direction = search.optimised(search.through_centre(np.eye(3))[0])[1:]
+    direction = search.optimised(search.through_centre(np.eye(3), Rule(6.0))[0])[1:]
     assert direction @ [1, 1, 0] / np.sqrt(2) / np.linalg.norm(direction) > 0.995

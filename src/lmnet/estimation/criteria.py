@@ -2,9 +2,8 @@
 
 import math
 
-import numpy as np
-
 from lmnet.network.arrays import Array
+from lmnet.network.kernels.compile import brief
 
 # Normal equations resolve no mean squared error below this, for a target of variance one.
 ERROR_FLOOR = 1e-14
@@ -18,7 +17,13 @@ def aicc(squared_error: float, rows: float, parameters: float) -> float:
     return rows * math.log(max(squared_error / rows, ERROR_FLOOR)) + 2 * k + 2 * k * (k + 1) / (rows - k - 1)
 
 
-def first_lowest(values: Array, slack: float = 0.0) -> int:
+@brief
+def first_lowest(values: Array, slack: float) -> int:
     """The position of the lowest value. Of those that only rounding or `slack` tells apart, the first wins."""
-    lowest = values.min()
-    return int(np.argmax(values <= lowest + 1e-8 * abs(lowest) + slack))
+    lowest = math.inf
+    for value in values:
+        lowest = value if value < lowest else lowest
+    for index in range(len(values)):
+        if values[index] <= lowest + 1e-8 * abs(lowest) + slack:
+            return index
+    return 0

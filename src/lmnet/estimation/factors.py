@@ -13,7 +13,7 @@ def cholesky(curvature: Array, diagonal: Array) -> Array | None:
     Only the curvature's lower triangle is read.
     """
     lower, failed = np.empty(curvature.shape), np.zeros(1, np.int32)
-    _factorise(np.ascontiguousarray(curvature), np.full(len(lower), diagonal), lower, failed)
+    _factorise(np.ascontiguousarray(curvature), diagonal, lower, failed)
     return None if failed[0] else lower.T
 
 

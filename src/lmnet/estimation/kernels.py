@@ -7,7 +7,7 @@ Its Gram matrix therefore holds the summed weight at [0, 0] and the right-hand s
 import numpy as np
 
 from lmnet.network.arrays import Array, Indices
-from lmnet.network.kernels.compile import kernel, reduction
+from lmnet.network.kernels.compile import brief, kernel, reduction
 
 # A term that adds less than this share of the summed weight to the terms before it repeats them, and is left out.
 REDUNDANT = 1e-11
@@ -141,7 +141,7 @@ def local_grams(
             gram(picked if least else design, own[:count], out[model, power])
 
 
-@kernel
+@brief
 def solve_grams(grams: Array, ridge: float, roots: Array) -> None:
     """From `local_grams`, leaves the coefficients in grams[:, 0, −1], and in `roots` each R with R Rᵀ = inverse.
 

@@ -68,13 +68,15 @@ def minimise(
         curvature, gradient, state.loss = state.linearised
         before = state.loss + float(prior @ state.parameters**2)
         gradient = gradient - prior * state.parameters
-        scale = curvature.diagonal() + (1e-6 * curvature.diagonal().mean() + 1e-300 if floor is None else floor)
+        diagonal = curvature.diagonal()
+        scale = diagonal + (1e-6 * (diagonal.sum() / len(diagonal)) + 1e-300 if floor is None else floor)
         gain, growth = 0.0, 3.0
         while state.damping < 1e8:
-            factor = cholesky(curvature, prior + state.damping * scale)
+            held = state.damping * scale
+            factor = cholesky(curvature, prior + held)
             if factor is not None:
                 step = dpotrs(factor, gradient)[0]
-                promised = step @ (gradient + state.damping * scale * step)
+                promised = step @ (gradient + held * step)
                 if not promised > 1e-15 * before:
                     break
                 trial = state.parameters + step

@@ -81,7 +81,7 @@ def ridge_for_few_rows(gram: Array) -> float:
     errors = centred[-1, -1] - (shares * (2 - shares)) @ explained
     scores = np.array([aicc(error, rows, 1 + share.sum()) for error, share in zip(errors, shares, strict=True)])
     # With too few rows for any criterion, a mild ridge still follows them.
-    return float(ridges[first_lowest(scores)]) if np.isfinite(scores).any() else 1e-3 * rows
+    return float(ridges[first_lowest(scores, 0.0)]) if np.isfinite(scores).any() else 1e-3 * rows
 
 
 def joint_design(design: Array, validity: Array) -> Array:

@@ -53,7 +53,7 @@ def best_form(grams: Array, forms: Iterable[tuple[Mask, Array]], ridge: Array, e
             if not eliminate:
                 break
     tried.sort(key=lambda entry: entry[0].sum())
-    return tried[first_lowest(np.array([score for *_, score in tried]))][:2]
+    return tried[first_lowest(np.array([score for *_, score in tried]), 0.0)][:2]
 
 
 def _backward(gram: Array, free: Mask, held: Array, ridge: Array) -> Iterator[tuple[Mask, Array]]:

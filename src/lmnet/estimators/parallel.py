@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache
 from numbers import Integral
@@ -38,17 +39,25 @@ def in_parallel[Item, Outcome](
     items, spread = list(items), on_dask_backend()
     if len(items) <= 1 or (threads == 1 and not spread):
         return [function(item) for item in items]
-    if spread or not getattr(joblib.parallel.get_active_backend(prefer="threads")[0], "uses_threads", False):
-        pool = joblib.Parallel(n_jobs=-1 if spread else min(threads, len(items)), prefer="threads", batch_size=1)
-        return pool(joblib.delayed(_with_serial_blas)(function, item) for item in items)
+    if not on_own_threads():
+        backend = joblib.Parallel(n_jobs=-1 if spread else min(threads, len(items)), batch_size=1)
+        return backend(joblib.delayed(_with_serial_blas)(function, item) for item in items)
 
     def in_turn(index: int, item: Item) -> Outcome:
         with turns.taken(yielding=overlap and index >= len(items) - threads - 1):
             return _with_serial_blas(function, item)
 
     with turns_for(threads) as turns:
-        pool = joblib.Parallel(n_jobs=min(threads * (1 + overlap), len(items)), prefer="threads", batch_size=1)
-        return pool(map(joblib.delayed(in_turn), range(len(items)), items, strict=True))
+        # Not joblib's threads: it looks for their outcomes only every 10 ms, and runs deeply nested jobs serially.
+        pool = ThreadPoolExecutor(threads * (1 + overlap))
+        try:
+            return list(pool.map(in_turn, range(len(items)), items))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)  # A `Cancellation` ends the jobs that are under way.
+
+
+def on_own_threads() -> bool:
+    return isinstance(joblib.parallel.get_active_backend(prefer="threads")[0], joblib.parallel.ThreadingBackend)
 
 
 def on_dask_backend() -> bool:

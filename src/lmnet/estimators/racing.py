@@ -4,18 +4,21 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from lmnet.estimators.candidate import Candidate
 from lmnet.estimators.data import FOLDS, Data
 from lmnet.estimators.methods import METHODS, width_of
+from lmnet.estimators.parallel import in_parallel
 from lmnet.estimators.runner import Runner
 from lmnet.estimators.scores import CONSIDERABLE, Judge
 from lmnet.network.arrays import Array, Indices
 
 _ENOUGH_HELD_OUT = 4000
 _FOLDS_A_ROUND = 2
+_TELLING_FOLD = 200  # One fold of so many rows is enough to drop most methods.
 _ROWS_A_PARAMETER = 50
 _CLOSE_IN_A_HEAT = 1.2
 # Up to here a first round takes a moment, and gives every method a figure in the table.
@@ -90,26 +93,37 @@ def cross_validate(candidates: Sequence[Candidate], judge: Judge, folds: Indices
     elif data.groups is None:
         count = min(count, math.ceil(count * _ENOUGH_HELD_OUT / len(data)))
 
-    def run(entrants: Sequence[Candidate], some: Sequence[int]) -> None:
-        trials = [(one.name, fold) for one in entrants for fold in some]
-        for (name, fold), predictions in zip(trials, runner.held_out(trials, data, folds), strict=True):
-            one = singles[name]
-            if predictions is None:
-                one.beaten = True
-            else:
-                one.held_out = np.full_like(data.Y, np.nan) if one.held_out is None else one.held_out
-                one.held_out[folds == fold] = predictions
-
     waiting = sorted((one for one in singles.values() if one.held_out is None), key=lambda one: _hope(one, judge))
     while waiting and not any(one.held_out is not None and not one.beaten for one in singles.values()):
-        run([waiting.pop(0)], range(count))
+        _hold_out(waiting.pop(0), range(count), data, folds, runner)
     if not waiting:
         return
     reference = next(judge.losses(o.held_out) for o in singles.values() if o.held_out is not None and not o.beaten)
-    for first in range(0, count, _FOLDS_A_ROUND):
-        for one in waiting:
+    ends = {0, *range(_FOLDS_A_ROUND, count, _FOLDS_A_ROUND), count}
+    if np.count_nonzero(folds == 0) >= _TELLING_FOLD:
+        ends.add(1)
+
+    def race(one: Candidate) -> tuple[Array | None, bool]:
+        for first, last in pairwise(sorted(ends)):
             one.beaten = one.beaten or _is_beaten(one, reference, judge)
-        run([one for one in waiting if not one.beaten], range(first, min(first + _FOLDS_A_ROUND, count)))
+            if not one.beaten:
+                _hold_out(one, range(first, last), data, folds, runner)
+        return one.held_out, one.beaten  # It may be a copy in another process.
+
+    if runner.deadline == math.inf:
+        waiting.sort(key=lambda one: -one.seconds)  # So that no core waits for a slow method at the end.
+    for one, outcome in zip(waiting, in_parallel(race, waiting, runner.at_once(data)), strict=True):
+        one.held_out, one.beaten = outcome
+
+
+def _hold_out(candidate: Candidate, some: Sequence[int], data: Data, folds: Indices, runner: Runner) -> None:
+    for fold, predictions in zip(some, runner.held_out(candidate.name, some, data, folds), strict=True):
+        if predictions is None:
+            candidate.beaten = True
+            continue
+        if candidate.held_out is None:
+            candidate.held_out = np.full_like(data.Y, np.nan)
+        candidate.held_out[folds == fold] = predictions
 
 
 def _hope(candidate: Candidate, judge: Judge) -> float:

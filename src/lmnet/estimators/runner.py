@@ -55,7 +55,7 @@ class Runner:
 
         self._planned += len(names)
         with in_this_process(data.whole is not None):
-            outcomes = in_parallel(lambda name: attempt(name, name == names[0]), names, self._at_once(data))
+            outcomes = in_parallel(lambda name: attempt(name, name == names[0]), names, self.at_once(data))
         self._done = self._planned  # Fits in other processes have not counted themselves.
         for index, name in enumerate(names):
             if outcomes[index] == OUT_OF_TIME and all(isinstance(outcome, str) for outcome in outcomes):
@@ -63,24 +63,23 @@ class Runner:
         self.skipped |= {name: why for name, why in zip(names, outcomes, strict=True) if isinstance(why, str)}
         return [outcome for outcome in outcomes if isinstance(outcome, Candidate)]
 
-    def held_out(self, trials: Sequence[tuple[str, int]], data: Data, folds: Indices) -> list[Array | None]:
-        """For each method and fold, the fold as predicted by a fit to the other rows. None if there was no such fit."""
+    def held_out(self, name: str, some: Sequence[int], data: Data, folds: Indices) -> list[Array | None]:
+        """Each of some folds as predicted by a fit to the other rows. None if there was no such fit."""
 
-        def attempt(trial: tuple[str, int]) -> Array | None:
-            name, fold = trial
+        def attempt(fold: int) -> Array | None:
             if self.out_of_time:
                 return None
             others = data.take((folds != fold).nonzero()[0])
             try:
-                estimator = self._fit(name, others, None, f"Cross-validating {name}", len(trials))
+                estimator = self._fit(name, others, None, f"Cross-validating {name}", len(some))
             except UnsuitableError:
                 return None
             return None if self.out_of_time else estimator.model_.predict(data.X[folds == fold])
 
-        self._planned += len(trials)
-        return in_parallel(attempt, trials, self._at_once(data))
+        self._planned += len(some)
+        return in_parallel(attempt, some, self.at_once(data))
 
-    def _at_once(self, data: Data) -> int:
+    def at_once(self, data: Data) -> int:
         return self.threads if data.all_rows < _MANY_ROWS else 1
 
     def _fit(self, name: str, data: Data, validation: Data | None, doing: str, fits: int) -> BaseRegressor:
@@ -92,7 +91,7 @@ class Runner:
         report()
         estimator = METHODS[name].make(max_models=self.max_models, random_state=self.seed, n_jobs=self.n_jobs)
         # A committee is most of the work, so its members get threads even while other methods run.
-        alone = fits == 1 or self._at_once(data) == 1 or METHODS[name].members_like is not None
+        alone = fits == 1 or self.at_once(data) == 1 or METHODS[name].members_like is not None
         estimator._fit(data, validation, self.deadline, report, self.threads if alone else 1)
         self._done = min(self._done + 1, self._planned)
         return estimator

@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 _own = threading.local()
@@ -58,19 +59,30 @@ def turns_for(threads: int) -> Iterator[Turns]:
 
 
 @contextmanager
-def threads_allowed(asked: int, useful: int) -> Iterator[int]:
-    """Within a job, its own thread and any turns that no other job wants, whatever was asked for."""
-    if (turns := getattr(_own, "turns", None)) is None:
-        yield asked
-        return
+def helpers(asked: int, useful: int) -> Iterator[Executor | None]:
+    """Threads that work in this one's place, if it can have more than one.
+
+    Within a job they get its turn and any that no other job wants, whatever was asked for.
+    """
+    turns = getattr(_own, "turns", None) or Turns(asked - 1)
     with turns._lock:
         spare = min(turns._free, max(useful - 1, 0))
         turns._free -= spare
+    if not spare:
+        yield None
+        return
+    pool = ThreadPoolExecutor(1 + spare, initializer=setattr, initargs=(_own, "turns", turns))
     try:
-        yield 1 + spare
+        yield pool
     finally:
+        pool.shutdown(cancel_futures=True)
         for _ in range(spare):
             turns._give_up()
+
+
+def has_spare_thread(asked: int) -> bool:
+    turns = getattr(_own, "turns", None)
+    return asked > 1 if turns is None else turns._free > 0
 
 
 def let_others_work() -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from lmnet.estimation.levenberg import Linearised, minimise
 from lmnet.network.arrays import Array
+from lmnet.structure.centre_kernels import Rule, anneal, gap, steepen
 from lmnet.structure.leaves import Region
 from lmnet.structure.split_kernels import linearise_gate, try_gates
 
@@ -26,25 +27,18 @@ class GateSearch:
         self._scratch = np.empty((lines + 1, len(masses))), np.empty(region.z.shape), np.empty((lines, terms))
         self._tried: Array | None = None
 
-    def gaps(self, directions: Array) -> Array:
-        """Along each direction, the distance between the centres of the rows either side of the leaf's centre."""
-        distances = directions @ self.region.z[1:]
-        ahead = np.minimum(np.maximum(0.5 + 1e6 * distances, 0.0), 1.0)
-        shares = ahead @ self._masses
-        # The two centres' weighted mean is the origin, so one side's moment gives both.
-        return (ahead * distances) @ self._masses / (shares * (1 - shares) + 1e-12)
+    def through_centre(self, directions: Array, rule: Rule) -> Array:
+        """A gate for each unit row of `directions` that the rule allows."""
+        gates = np.zeros((len(directions), len(self.centre)))
+        gates[:, 1:] = directions
+        return gates[: steepen(self.region.z, self._masses, rule, gates, np.empty(len(self._masses)))]
 
-    def through_centre(self, directions: Array, steepness: float = STEEPNESS, least_gap: float = 1e-5) -> Array:
-        """A gate for each unit row of `directions` along which the leaf's rows differ."""
-        gaps = self.gaps(directions)
-        usable = gaps > least_gap
-        gates = np.zeros((np.count_nonzero(usable), len(self.centre)))
-        gates[:, 1:] = directions[usable] * (steepness / gaps[usable])[:, None]
-        return gates
-
-    def smaller_masses(self, gates: Array) -> Array:
-        """The summed validity of each gate's smaller child."""
-        return self.mass * (1 - np.abs(np.tanh(gates @ self.region.z / 2) @ self._masses)) / 2
+    def annealed(self, gate: Array, turns: Array, rule: Rule) -> Array:
+        """`turns` is (steps, trials, directions). Each step keeps the trial that helps most, if any does."""
+        padded, gate = np.zeros(np.add(turns.shape, [0, 1, 1])), gate.copy()
+        padded[:, 1:, 1:], self._tried = turns, None
+        anneal(*self.region, self._masses, rule, padded, self.region.slack, np.empty(padded.shape[1]), gate)
+        return gate
 
     def losses(self, gates: Array) -> Array:
         losses = np.empty(len(gates))
@@ -55,7 +49,8 @@ class GateSearch:
     def optimised(self, gate: Array) -> Array:
         """The gate moved, turned and sharpened to the least loss."""
         gate = minimise(self, gate, steps=STEPS, tolerance=TOLERANCE, damping=1e-2).parameters
-        return gate * (STEEPEST / max(STEEPEST, self.gaps(gate[None, 1:])[0]))
+        steepness = gap(self.region.z, self._masses, np.append(0.0, gate[1:]), np.empty(len(self._masses)))
+        return gate * (STEEPEST / max(STEEPEST, steepness))
 
     def uncentred(self, gate: Array) -> Array:
         return np.concatenate([[gate[0] - gate @ self.centre], gate[1:]])

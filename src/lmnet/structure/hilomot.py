@@ -2,7 +2,8 @@
 
 from lmnet.network import Growth
 from lmnet.network.arrays import Array
-from lmnet.structure.gates import GateSearch
+from lmnet.structure.centre_kernels import Rule
+from lmnet.structure.gates import STEEPNESS, GateSearch
 from lmnet.structure.learning import Learner, Recipe
 from lmnet.structure.leaves import grow_leaves
 from lmnet.structure.task import Task
@@ -18,7 +19,7 @@ def grow_hilomot(task: Task, recipe: Recipe) -> Growth:
 
 class OptimisedTree(Tree):
     def find_gate(self, leaf: int, search: GateSearch) -> Array | None:
-        gates = search.through_centre(self.directions(leaf, search.region))
+        gates = search.through_centre(self.directions(leaf, search.region), Rule(STEEPNESS))
         best = search.region.best(search.losses(gates))
         if best is None:
             return None

@@ -33,11 +33,16 @@ class Region(NamedTuple):
         rows = self.rows
         return rows[at.WEIGHT] * rows[at.BASIS] / (rows[at.BASIS] + rows[at.OTHERS])
 
+    @property
+    def slack(self) -> float:
+        """Losses that differ by less are equal."""
+        return ERROR_FLOOR * self.design.shape[1]
+
     def best(self, losses: Array) -> int | None:
         """The position of the best split, if any is possible."""
         if not len(losses):
             return None
-        index = first_lowest(losses, ERROR_FLOOR * self.design.shape[1])
+        index = first_lowest(losses, self.slack)
         return index if losses[index] < np.inf else None
 
     def promising_axes(self) -> Indices:
@@ -95,13 +100,11 @@ class Leaves:
         return self._parts[: len(self.fits), 0]
 
     def replace(self, leaves: list[int], bases: Array) -> None:
-        """Gives old or new leaves these basis functions, and fits their local models."""
+        """Puts these leaves in the place of the one whose region was taken last, and fits their local models."""
         count = max(len(self.fits), leaves[-1] + 1)
         if count > len(self._parts):
             self._parts = np.concatenate([self._parts, np.empty_like(self._parts)])
-        for leaf in leaves:
-            self._parts[leaf] = 0.0
-        self._total, output = self._summed(np.ones(count))
+        self._total, output = self._given[at.OTHERS :].copy()
         for basis in bases:
             self._total += basis
         grams = grams_of(self.design, self.weights, bases / self._total, self._thin)
@@ -122,17 +125,15 @@ class Leaves:
     def region(self, leaf: int) -> Region:
         others, basis = np.ones(len(self.fits)), self._parts[leaf, 0]
         others[leaf] = 0.0
-        self._given[at.BASIS], self._given[at.OTHERS :] = basis, self._summed(others)
+        self._given[at.BASIS] = basis
+        # Summing afresh, unlike subtracting a leaf from the total, stays exact where that leaf dwarfs the others.
+        np.matmul(others, self._parts[: len(others)].reshape(len(others), -1), out=self._given[at.OTHERS :].reshape(-1))
         near = (basis > NEGLIGIBLE * self._total).nonzero()[0]
         if len(near) > self._region_rows:
             near = near[draw(np.ones(len(near)), self._region_rows, self._random)]
         table, rows = self._table.take(near, axis=1, mode="clip"), np.empty((at.REGION_ROWS, len(near)))
         self._given.take(near, axis=1, out=rows[: at.CHILDREN], mode="clip")
         return Region(table[: len(self.design)], table[len(self.design) :], rows, self.ridge, self._pair)
-
-    def _summed(self, shares: Array) -> Array:
-        # Summing afresh, unlike subtracting a leaf from the total, stays exact where that leaf dwarfs the others.
-        return (shares @ self._parts[: len(shares)].reshape(len(shares), -1)).reshape(2, -1)
 
 
 def grow_leaves(splitter: Splitter, learner: Learner, *, patience: int, least_gain: float = 0.0) -> Growth:
@@ -154,7 +155,7 @@ def _split_worst(leaves: Leaves, splitter: Splitter, closed: list[int]) -> Itera
                 return
             if closed:
                 ranks[closed] = np.inf
-            leaf = first_lowest(ranks)
+            leaf = first_lowest(ranks, 0.0)
             region = leaves.region(leaf)
             children = splitter.split(leaf, region, leaves) if region.design.size else None
             if children is None:

@@ -8,6 +8,7 @@ import numpy as np
 from lmnet.network import Growth
 from lmnet.network.arrays import Array
 from lmnet.structure import split_kernels as at
+from lmnet.structure.centre_kernels import Rule
 from lmnet.structure.forms import Prior
 from lmnet.structure.gates import GateSearch
 from lmnet.structure.learning import Learner, Recipe
@@ -72,10 +73,7 @@ class Hierarchy(Tree):
 
     def _best(self, search: GateSearch, directions: Array, depth: int) -> tuple[Array, float] | None:
         """The gate with the least loss, after `depth` further rounds of axis-orthogonal splits."""
-        options = self._options
-        gates = search.through_centre(directions, STEEPNESS / self.smoothness, max(2 * options.min_distance, 1e-5))
-        if options.min_rows is not None:
-            gates = gates[search.smaller_masses(gates) >= options.min_rows - 1e-6]
+        gates = search.through_centre(directions, self._rule(search))
         losses = np.array([self._ahead(search, gate, depth) for gate in gates]) if depth else search.losses(gates)
         best = search.region.best(losses)
         return None if best is None else (gates[best], losses[best])
@@ -91,12 +89,13 @@ class Hierarchy(Tree):
     def _annealed(self, search: GateSearch, gate: Array) -> Array:
         """Turns the gate at random by ever smaller angles, and keeps each turn that helps (eq. 5.17 to 5.19)."""
         steps, size = self._options.annealing_steps, len(self.schedule)
-        for step in range(1, steps + 1):
-            turns = self._random.normal(0, math.exp(-4 * step / steps) ** 0.5 / math.sqrt(size), (TRIALS, size))
-            turned = gate[1:] / np.linalg.norm(gate[1:]) + np.concatenate([np.zeros((1, size)), turns])
-            found = self._best(search, turned / np.linalg.norm(turned, axis=1, keepdims=True), 0)
-            gate = gate if found is None else found[0]
-        return gate
+        spreads = np.sqrt(np.exp(-4 * np.arange(1, steps + 1) / steps) / size)
+        turns = spreads[:, None, None] * self._random.standard_normal((steps, TRIALS, size))
+        return search.annealed(gate, turns, self._rule(search))
+
+    def _rule(self, search: GateSearch) -> Rule:
+        least_gap, least_rows = max(2.0 * self._options.min_distance, 1e-5), self._options.min_rows or 0.0
+        return Rule(STEEPNESS / self.smoothness, least_gap, (least_rows - 1e-6) / search.mass)
 
 
 def _child(region: Region, side: int) -> Region:

@@ -143,7 +143,7 @@ class Construction:
                 return self._state(partition, validity, learner.learn(partition, learner.rows, self._noise(before)))
             if masses[-1] <= self._min_rows + 1e-6 or not self._options.prune:
                 return None
-            centres = np.delete(centres, first_lowest(masses), axis=0)
+            centres = np.delete(centres, first_lowest(masses, 0.0), axis=0)
 
     def _partition(self, centres: Array) -> GaussianPartition:
         metrics, given = covariance_metrics(centres, self._options.metric, self._overlap), self._start.metrics

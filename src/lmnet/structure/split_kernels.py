@@ -8,7 +8,7 @@ import numpy as np
 from lmnet.estimation import blas
 from lmnet.estimation.kernels import combine, dot, factorise, gram, substitute
 from lmnet.network.arrays import Array
-from lmnet.network.kernels.compile import kernel, reduction
+from lmnet.network.kernels.compile import brief, kernel, reduction
 from lmnet.network.kernels.elementary import exp, sigmoid
 
 # Given: the rows' weights, the leaf's basis function, and the other leaves' summed basis functions and outputs.
@@ -39,7 +39,7 @@ def fit_children(design: Array, region: Array, ridge: float, pair: Array) -> flo
     return dot(region[WEIGHT], region[RESIDUAL], region[RESIDUAL])
 
 
-@kernel
+@brief
 def halve(z: Array, basis: Array, centre: float, half_width: float, sharpness: float, children: Array) -> None:
     """The Gaussians of a box's two halves along z, from the box's own: `exp(−sharpness · t²)` with t from −1 to 1."""
     per_unit = 1.0 / half_width
@@ -61,7 +61,7 @@ def try_halves(
         losses[axis] = fit_children(design, region, ridge, pair)
 
 
-@kernel
+@brief
 def divide(z: Array, basis: Array, gate: Array, share: Array, children: Array) -> None:
     """A validity's two parts either side of a sigmoid gate. The first row of z is all ones."""
     combine(z, gate, len(gate), share)
