@@ -1,5 +1,7 @@
 """The command line. A command's module imports NumPy and the rest inside its function, so that --help is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -54,6 +56,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace", encoding=None if stream.isatty() else "utf-8")
+    # Searching the libraries' objects for garbage, as they load and again at exit, would be a third of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     run(sys.argv[1:])
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmnet.dynamics.training.kernels import TINY
+from lmnet.dynamics.training import kernels
 from lmnet.estimation import blas
 from lmnet.network.arrays import Array
 from lmnet.network.kernels import lanes
@@ -31,7 +31,7 @@ def _step(ring: Array, row: int, t: int, feedback: Any, derivatives: Any) -> Non
     held, chunks, now = lanes.lanes_in(ring, 0), size // lanes.WIDTH, row & (depth - 1)
     for chunk in range(chunks):
         for i in range(width):
-            total = TINY
+            total = kernels.TINY
             for j in range(len(feedback)):
                 source = ((row - feedback[j, 1]) & (depth - 1)) * width + feedback[j, 0]
                 total += slopes[i, j, t] * held[source * chunks + chunk]

@@ -17,7 +17,7 @@ LANE_COSTS = {1: 1.0, FEW_LANES: 1.15, NARROW: 1.6}
 _scratch = threading.local()
 
 
-class Plan(NamedTuple):
+class TrackPlan(NamedTuple):
     lanes: tuple[int, ...]  # Only its length counts, which a kernel knows when it is compiled.
     layout: Indices
     spans: Indices
@@ -52,13 +52,13 @@ class Track:
             self._spans, self._cells = spans, table.reshape(-1)
             self._starts = (start_cells[0] * height + start_cells[1]).ravel()
 
-    def plan(self, splits: Indices, matrix: Array, noise: Array, given: Array | None) -> Plan:
+    def plan(self, splits: Indices, matrix: Array, noise: Array, given: Array | None) -> TrackPlan:
         """For `kernels.sweep` in this thread, which works in the `matrix`."""
         needed = (matrix.size + (len(splits) + sum(matrix.shape)) * (1 + self._longest)) * self.lanes
         if len(getattr(_scratch, "work", ())) < needed:
             _scratch.work = aligned(needed // NARROW + 1, NARROW)
         own = (0,) * self.lanes, self._layout, self._spans, self._cells, self._starts
-        return Plan(*own, np.zeros(0) if given is None else given, splits, noise, matrix, _scratch.work)
+        return TrackPlan(*own, np.zeros(0) if given is None else given, splits, noise, matrix, _scratch.work)
 
     def write_back(self) -> None:
         """Brings the last run to the table."""
