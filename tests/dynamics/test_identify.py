@@ -6,6 +6,7 @@ from small_plants import NOISE, cart, heater, levels, mixer, rms
 
 import lmnet
 from lmnet.dynamics.training.consensus import strays
+from lmnet.dynamics.training.series import Series
 from lmnet.errors import DataError
 
 
@@ -33,6 +34,23 @@ def test_neither_test_records_nor_threads_nor_units_change_the_model(result):
     new = heater(3)
     assert other.best_name == result.best_name
     assert_allclose((other.best.simulate(rescaled(new).u) + 5e8) / 1e6, result.best.simulate(new.u), atol=1e-5)
+
+
+@pytest.mark.parametrize("model", [lmnet.NARX(max_models=2), lmnet.StateSpace(1, max_models=2)])
+def test_an_output_that_is_sampled_slower_than_the_input_gives_a_model_at_the_inputs_rate(model):
+    record = heater(0, 1500)
+    y = np.where(np.arange(1500)[:, None] % 7 == 3, record.y, np.nan)
+    assert free_run_error(model.fit(record.with_values(record.u, y)), heater(1)) < 1.5 * NOISE
+
+
+def test_bridging_joins_an_outputs_samples_but_leaves_outages_and_gaps_open():
+    u, y = np.arange(60.0), np.where(np.arange(60) % 2, np.nan, np.arange(60.0))
+    u[9], y[21:40] = np.nan, np.nan
+    series = Series.of([lmnet.Record(u, y)])
+    expected = np.arange(61.0)
+    expected[[9, *range(21, 40), 59, 60]] = np.nan
+    assert_allclose(series.bridged.y[:, 0] * series.scale[1] + series.offset[1], expected, atol=1e-5)
+    assert np.isnan(series.y[1, 0])
 
 
 def test_a_long_dead_time_is_found():

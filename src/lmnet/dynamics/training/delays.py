@@ -15,7 +15,7 @@ _LEAST_GAIN = 0.02
 
 def delay_choices(series: Series) -> list[Indices]:
     """The dead times to try. A slow start of the response looks like dead time, so shorter ones are tried too."""
-    found = dead_times(series)
+    found = dead_times(series.bridged)
     cautious = np.where(found > _SHORT, found - 2, 0)
     return [cautious] if np.all(found - cautious <= 1) else [cautious, found]
 

@@ -48,7 +48,7 @@ def arx(
 ) -> Start:
     """The outputs listed as `integrators` act only through their steps, so their level has no say, now or later."""
     present = lag_range(range(series.n_inputs, series.values.shape[1]), 0, 1)
-    rows, _ = series.lagged(np.vstack([taps, present]), _ROWS)
+    rows, _ = series.bridged.lagged(np.vstack([taps, present]), _ROWS)
     if len(rows) < len(taps) + 3:
         raise UnsuitableError(f"Only {len(rows)} samples have all {len(taps)} lagged values before them.")
     regressors, fixed = np.eye(len(taps)) if used is None else used[0], np.zeros((series.n_outputs, len(taps)))

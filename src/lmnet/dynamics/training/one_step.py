@@ -63,7 +63,10 @@ def _fitted(series: Series, regression: Regression, fit: Fitter) -> Model:
     regressors = np.append(regression.regressors, len(taps) + np.arange(len(errors)))
     _, rows = series.lagged(np.vstack([taps, [[0, both[:, 1].max()], [0, 0]]]), 10 * MOST_ROWS)
     if len(rows) < len(both) + 3:
-        raise UnsuitableError(f"Only {len(rows)} samples have all {len(both)} lagged values before them.")
+        raise UnsuitableError(
+            f"Only {len(rows)} samples have all {len(both)} lagged values before them. "
+            "Where outputs are seldom measured, leave out method and error_lags."
+        )
     tape, Y = np.hstack([series.values, np.zeros_like(series.y)]), series.y[rows]
     plain = with_constant(tape[rows[:, None] - taps[:, 1], taps[:, 0]])
     predicted = plain @ least_squares(plain, Y).T

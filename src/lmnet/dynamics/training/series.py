@@ -16,6 +16,7 @@ FOLDS = 5
 _GRID = 2.0**-26
 # Noise below this share of the outputs' steps leaves the measured speed usable.
 _CLEAN = 0.01
+_OUTAGE = 5  # Times the usual spacing of an output's samples.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,22 @@ class Series:
     def count(self) -> int:
         return int(np.diff(self.pieces).sum())
 
+    @cached_property
+    def bridged(self) -> Series:
+        """With straight lines between an output's samples, for first estimates that need all their lags.
+
+        Outages are left open. Nothing is scored on these values.
+        """
+        values = self.values.copy()
+        for first, stop in self.pieces:
+            for y in values[first:stop, self.n_inputs :].T:
+                known = np.flatnonzero(np.isfinite(y))
+                if 1 < len(known) < len(y):
+                    rows, steps = np.arange(known[0], known[-1]), np.diff(known)
+                    rows = rows[np.repeat(steps <= _OUTAGE * np.median(steps), steps)]
+                    y[rows] = np.interp(rows, known, y[known])
+        return self if np.array_equal(values, self.values, equal_nan=True) else replace(self, values=values)
+
     def holding_out(self, fold: int = 0) -> Series:
         """With a fifth of the rows held out, in stretches spread over the records. Folds 0 to 4 take turns."""
         rows = np.concatenate([np.arange(first, stop) for first, stop in self.pieces])
@@ -72,7 +89,9 @@ class Series:
 
     def for_integrator(self) -> Series:
         """An integrator keeps whatever a false initial speed adds, so a fitted one would hide the model's faults."""
-        noise = np.sqrt(np.nanmean(np.diff(self.y, 3, axis=0) ** 2) / 20)
+        if not np.isfinite(jerks := np.diff(self.y, 3, axis=0)).any():
+            return self
+        noise = np.sqrt(np.nanmean(jerks**2) / 20)
         return replace(self, reads_starts=bool(noise < _CLEAN * np.nanstd(np.diff(self.y, axis=0))))
 
     def with_all_rows(self) -> Series:

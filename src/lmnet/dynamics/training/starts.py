@@ -77,7 +77,7 @@ def state_space_plans(series: Series, hints: Hints, order: int | None = None) ->
     def start(series: Series, choice: int, order: int) -> Start:
         key = series, choice, max(orders) if series.count > 300 else order
         if key not in subspaces:
-            subspaces[key] = Subspace(_differenced(series, integrators), hints.delays[choice], key[2])
+            subspaces[key] = Subspace(_differenced(series.bridged, integrators), hints.delays[choice], key[2])
         found = subspaces[key]
         return _integrated(found.start(order), series, found.series, integrators) if integrators else found.start(order)
 
@@ -104,14 +104,14 @@ def _integrated(start: Start, series: Series, differenced: Series, integrators: 
     scale = np.append(differenced.scale[series.n_inputs :], np.ones(width - series.n_outputs))
     taps = np.vstack([start.taps, np.column_stack([signals, np.ones_like(signals)])])
     linear = np.hstack([start.linear * scale[:, None], np.eye(width)[:, integrators]])
-    levels = pd.DataFrame(series.values[:, signals]).shift().bfill().fillna(0).to_numpy()
+    levels = pd.DataFrame(series.bridged.values[:, signals]).shift().bfill().fillna(0).to_numpy()
     used = np.eye(len(start.taps), len(taps))
     return Start(taps, linear, np.column_stack([levels, np.asarray(start.states)]), (used, used), integrating=True)
 
 
 def hints_for(series: Series, delays: Sequence[Indices], stable: bool) -> Hints:
     """An output counts as an integrator's if a linear model runs free about as well with an exact integrator."""
-    suspects = [] if stable or not series.n_inputs else _slow_outputs(series)
+    suspects = [] if stable or not series.n_inputs else _slow_outputs(series.bridged)
     if not suspects:
         return Hints(delays)
 
