@@ -27,7 +27,7 @@ METHODS = {
     "NetworkRegressor": SIZE,
     "PolynomialRegressor": {"max_degree": 2},
 }
-ROUND_SECONDS = 60
+ROUND_SECONDS = 150
 WORKER_BYTES = 700_000_000
 
 
@@ -99,13 +99,14 @@ def cores_table(methods):
         harness.log(name)
         ones, twos = [clocked(job, 1)], [clocked(job, 2)]
         # In turns, since other load on a shared machine comes and goes.
-        for _ in range(int(np.clip(ROUND_SECONDS // ones[0][0], 1, 9))):
+        for _ in range(int(np.clip(ROUND_SECONDS // ones[0][0], 2, 9))):
             ones.append(clocked(job, 1))
             twos.append(clocked(job, 2))
         (slow, _, one), (fast, busy, two) = (min(runs, key=itemgetter(0)) for runs in (ones, twos))
-        table.append([name, slow, fast, slow / fast, busy, "yes" if np.array_equal(one, two) else "NO"])
+        usual = np.median([alone[0] / both[0] for alone, both in zip(ones, twos, strict=True)])
+        table.append([name, slow, fast, slow / fast, usual, busy, "yes" if np.array_equal(one, two) else "NO"])
         harness.log(f"{table[-1]} {[[round(run[0], 2) for run in runs] for runs in (ones, twos)]}")
-    headings = ["Job", "One, s", "Two, s", "Speed-up", "Cores busy", "Same bits"]
+    headings = ["Job", "One, s", "Two, s", "Speed-up", "Median pair", "Cores busy", "Same bits"]
     harness.print_table("Two cores against one", headings, table)
 
 

@@ -34,6 +34,24 @@ def test_nested_and_overlapping_jobs_never_use_more_threads_than_asked_for():
     assert max(most) <= 3
 
 
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_nested_maps_share_their_threads(threads):
+    working, most = [], []
+
+    def work(number):
+        working.append(number)
+        most.append(len(working))
+        time.sleep(0.002)
+        working.remove(number)
+        return number
+
+    def outer(number):
+        return sum(map_in_threads(work, [number] * 8, threads))
+
+    assert list(map_in_threads(outer, range(3), threads)) == [0, 8, 16]
+    assert max(most) <= threads
+
+
 def test_overlapping_jobs_are_all_under_way_before_the_first_ends():
     begun, deadline = set(), time.monotonic() + PATIENCE
 

@@ -68,6 +68,37 @@ def test_trying_gates(inputs):
     np.testing.assert_allclose(search.losses(gates), expected, rtol=1e-10)
 
 
+def naive_through_centre(region, direction, rule):
+    masses, distances = region.masses() / region.masses().sum(), direction @ region.z[1:]
+    ahead, behind = (np.average(distances[side], weights=masses[side]) for side in (distances > 0, distances < 0))
+    gate = np.append(0, direction * rule.steepness / (ahead - behind))
+    share = expit(gate @ region.z) @ masses
+    return gate if ahead - behind > rule.least_gap and min(share, 1 - share) >= rule.least_share else None
+
+
+@pytest.mark.parametrize(("rule", "count"), [(Rule(6.0), 3), (Rule(5.0, 0.1), 2), (Rule(5.0, 1e-5, 0.4), 2)])
+def test_gates_through_the_centre_keep_to_the_rule(rule, count):
+    region = random_region(0)
+    region.z[1] *= 0.01
+    region.z[2] = 4 * region.z[2] ** 10
+    search = GateSearch(region)
+    expected = [gate for axis in np.eye(3) if (gate := naive_through_centre(search.region, axis, rule)) is not None]
+    assert len(expected) == count
+    np.testing.assert_allclose(search.through_centre(np.eye(3), rule), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_annealing_keeps_the_best_turn_of_each_step(seed):
+    search, rule = GateSearch(random_region(seed)), Rule(5.0)
+    turns = np.random.default_rng(seed).normal(0, 0.4, (6, 4, 3))
+    gate = start = np.array([0.0, 0.0, 2.0, 0.0])
+    for step in turns:
+        directions = gate[1:] / np.linalg.norm(gate[1:]) + np.vstack([np.zeros(3), step])
+        gates = [naive_through_centre(search.region, one / np.linalg.norm(one), rule) for one in directions]
+        gate = min(gates, key=lambda one: loss_of(search.region, gated_output(search.region, one)))
+    np.testing.assert_allclose(search.annealed(start, turns, rule), gate, rtol=1e-9)
+
+
 def test_a_child_with_too_few_rows_is_refused():
     assert GateSearch(random_region(0)).losses(np.array([[30.0, 1.0, 0.0, 0.0]]))[0] == np.inf
 

@@ -35,9 +35,10 @@ class GateSearch:
 
     def annealed(self, gate: Array, turns: Array, rule: Rule) -> Array:
         """`turns` is (steps, trials, directions). Each step keeps the trial that helps most, if any does."""
-        padded, gate = np.zeros(np.add(turns.shape, [0, 1, 1])), gate.copy()
+        steps, trials, _ = turns.shape
+        padded, gate = np.zeros((steps, 1 + trials, len(gate))), gate.copy()
         padded[:, 1:, 1:], self._tried = turns, None
-        anneal(*self.region, self._masses, rule, padded, self.region.slack, np.empty(padded.shape[1]), gate)
+        anneal(*self.region, self._masses, rule, padded, self.region.slack, np.empty(1 + trials), gate)
         return gate
 
     def losses(self, gates: Array) -> Array:

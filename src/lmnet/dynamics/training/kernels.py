@@ -4,11 +4,11 @@ An entry of the table is a float for one segment, or lanes for many that run sid
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from lmnet.dynamics.training.expansion import contract, expand
 from lmnet.estimation.quasi_newton import advance
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels import lanes, stages
 from lmnet.network.kernels.compile import inner, kernel
 from lmnet.network.kernels.elementary import GATE_LIMIT
@@ -19,6 +19,19 @@ _RUNAWAY, _STEEPEST = 1e12, 1e40
 _RUN = 16
 # The entries of `layout`. For each tap there follows where it stands, from the start of the present row.
 HEIGHT, INPUTS, WIDTH, OUTPUTS, TAPS, MEMORY, BACK = range(7)
+
+
+class TrackPlan(NamedTuple):
+    lanes: tuple[int, ...]  # Only its length counts, which a kernel knows when it is compiled.
+    layout: Indices
+    spans: Indices
+    cells: Array
+    starts: Indices  # The cells of the initial states.
+    given: Array  # Their values. If it is empty they are the last parameters.
+    splits: Indices
+    noise: Array
+    matrix: Array
+    work: Array
 
 
 @inner

@@ -1,11 +1,11 @@
 """A course's table as the kernels run it: one segment after the other, or several side by side in lanes."""
 
 import threading
-from typing import NamedTuple
 
 import numpy as np
 
 from lmnet.dynamics.training import kernels
+from lmnet.dynamics.training.kernels import TrackPlan
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels.lanes import NARROW
 from lmnet.structure.refined.table import aligned
@@ -15,19 +15,6 @@ FEW_LANES = 4
 LANE_COSTS = {1: 1.0, FEW_LANES: 1.15, NARROW: 1.6}
 # One work array for each thread, not for each of the many tracks that a search keeps.
 _scratch = threading.local()
-
-
-class TrackPlan(NamedTuple):
-    lanes: tuple[int, ...]  # Only its length counts, which a kernel knows when it is compiled.
-    layout: Indices
-    spans: Indices
-    cells: Array
-    starts: Indices  # The cells of the initial states.
-    given: Array  # Their values. If it is empty they are the last parameters.
-    splits: Indices
-    noise: Array
-    matrix: Array
-    work: Array
 
 
 class Track:

@@ -1,6 +1,6 @@
 """A tree's residuals, gradient and Jacobian, on chunks of 32 rows. `tree.py` explains forms and `table.py` rows."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,19 @@ from lmnet.network.kernels.compile import inner, kernel
 from lmnet.network.kernels.elementary import GATE_LIMIT
 
 TARGET, ROOT_WEIGHT, RESIDUAL, ONES = range(4)
+
+
+class Plan(NamedTuple):
+    form: Indices  # For each parameter, as are `row` and `centre`.
+    row: Indices
+    centre: Array
+    order: Indices  # The parameters, form by form.
+    starts: Indices  # Where each form begins in that order.
+    splits: Indices
+    shares: Array
+    products: Indices  # A line, and the two that it multiplies.
+    unwarped: Indices  # Each feature's line before its warp, or 0.
+    height: int
 
 
 @inner

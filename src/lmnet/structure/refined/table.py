@@ -4,30 +4,15 @@ The lines are the target, the root of the weight, the residual, ones, the warped
 warp as they were before it, and then the products and curves.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from lmnet.estimation.rows import Block
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels.compile import brief
 from lmnet.network.kernels.lanes import WIDTH
-from lmnet.structure.refined.kernels import ONES, ROOT_WEIGHT, TARGET
+from lmnet.structure.refined.kernels import ONES, ROOT_WEIGHT, TARGET, Plan
 from lmnet.structure.refined.space import Space
 from lmnet.structure.refined.tree import Tree
-
-
-class Plan(NamedTuple):
-    form: Indices  # For each parameter, as are `row` and `centre`.
-    row: Indices
-    centre: Array
-    order: Indices  # The parameters, form by form.
-    starts: Indices  # Where each form begins in that order.
-    splits: Indices
-    shares: Array
-    products: Indices  # A line, and the two that it multiplies.
-    unwarped: Indices  # Each feature's line before its warp, or 0.
-    height: int
 
 
 class Sheet:
