@@ -1,5 +1,6 @@
 """Fitting `train`'s methods side by side, within the time that is left."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -54,8 +55,12 @@ class Runner:
             return Candidate(name, estimator, seconds, cut_short, estimator.model_.predict(data.X, self.threads))
 
         self._planned += len(names)
+        # With more of them waiting, the quick methods are done before a committee's last members, which end together.
+        overlap = self.deadline == math.inf
         with in_this_process(data.whole is not None):
-            outcomes = in_parallel(lambda name: attempt(name, name == names[0]), names, self.at_once(data))
+            outcomes = in_parallel(
+                lambda name: attempt(name, name == names[0]), names, self.at_once(data), overlap=overlap
+            )
         self._done = self._planned  # Fits in other processes have not counted themselves.
         for index, name in enumerate(names):
             if outcomes[index] == OUT_OF_TIME and all(isinstance(outcome, str) for outcome in outcomes):
