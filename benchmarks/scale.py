@@ -2,15 +2,17 @@
 
 import argparse
 import logging
+import math
 import multiprocessing
 import pickle
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
-from operator import itemgetter
+from functools import partial
 
 import harness
 import numpy as np
+from alternating import Contestant, alternate
 
 import lmnet
 from lmnet.estimators.parallel import serial_blas
@@ -27,7 +29,7 @@ METHODS = {
     "NetworkRegressor": SIZE,
     "PolynomialRegressor": {"max_degree": 2},
 }
-ROUND_SECONDS = 150
+LEAST_SECONDS = 20
 WORKER_BYTES = 700_000_000
 
 
@@ -70,11 +72,10 @@ def products(threads):
         return list(map_in_threads(lambda _: sum((matrix @ matrix)[0, 0] for _ in range(40)), range(16), threads))
 
 
-def clocked(job, threads):
-    """The seconds, how many cores were busy on average, and the outcome."""
-    start = time.process_time()
-    outcome, seconds = harness.timed(job, threads)
-    return seconds, (time.process_time() - start) / seconds, outcome
+def repeated(job, threads, count):
+    for _ in range(count):
+        outcome = job(threads)
+    return outcome
 
 
 def cores_table(methods):
@@ -93,20 +94,18 @@ def cores_table(methods):
     jobs["HilomotRegressor, 1,000,000 rows, no limit on size"] = lambda n: (
         lmnet.HilomotRegressor(n_jobs=n).fit(*(part[:1_000_000] for part in large)).predict(small[0])
     )
-    lmnet.train(np.column_stack(samples(100)), max_models=2)  # Loads the kernels.
     table = []
     for name, job in jobs.items():
         harness.log(name)
-        ones, twos = [clocked(job, 1)], [clocked(job, 2)]
-        # In turns, since other load on a shared machine comes and goes.
-        for _ in range(int(np.clip(ROUND_SECONDS // ones[0][0], 2, 9))):
-            ones.append(clocked(job, 1))
-            twos.append(clocked(job, 2))
-        (slow, _, one), (fast, busy, two) = (min(runs, key=itemgetter(0)) for runs in (ones, twos))
-        usual = np.median([alone[0] / both[0] for alone, both in zip(ones, twos, strict=True)])
-        table.append([name, slow, fast, slow / fast, usual, busy, "yes" if np.array_equal(one, two) else "NO"])
-        harness.log(f"{table[-1]} {[[round(run[0], 2) for run in runs] for runs in (ones, twos)]}")
-    headings = ["Job", "One, s", "Two, s", "Speed-up", "Median pair", "Cores busy", "Same bits"]
+        count = math.ceil(LEAST_SECONDS / harness.timed(job, 2)[1])  # This loads the kernels too.
+        serial, parallel = (partial(repeated, job, threads, count) for threads in (1, 2))
+        one, two, pair = Contestant(serial, 0.5), Contestant(parallel, 0.3), Contestant(serial, 0.55, copies=2)
+        alternate(one, two, pair)
+        ratios = one.seconds / two.seconds, 2 * one.seconds / pair.seconds, two.processor_seconds / two.seconds
+        same = "yes" if np.array_equal(one.outcome, two.outcome) else "NO"
+        table.append([name, one.seconds / count, two.seconds / count, *ratios, same])
+        harness.log(table[-1])
+    headings = ["Job", "One, s", "Two, s", "Speed-up", "Machine's limit", "Cores busy", "Same bits"]
     harness.print_table("Two cores against one", headings, table)
 
 
