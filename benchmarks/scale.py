@@ -82,7 +82,7 @@ def cores_table(methods):
     small, middle, large = samples(2000), samples(20_000), samples(2_000_000)
     fitted = make("HilomotRegressor", max_models=32).fit(*middle)
     jobs = {
-        "The machine's limit: matrix products alone": products,
+        "Matrix products alone": products,
         "`train`, 2,000 rows": lambda n: lmnet.train(np.column_stack(small), n_jobs=n).best.predict(small[0]),
         "`train`, 20,000 rows": lambda n: lmnet.train(np.column_stack(middle), n_jobs=n).best.predict(small[0]),
         "Committee, 2,000 rows": lambda n: lmnet.CommitteeRegressor(n_jobs=n).fit(*small).predict(small[0]),
