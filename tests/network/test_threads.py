@@ -10,7 +10,8 @@ from lmnet.network.turns import let_others_work
 PATIENCE = 30
 
 
-def test_nested_and_overlapping_jobs_never_use_more_threads_than_asked_for():
+def counted_work():
+    """A short job, and how many were under way when each began."""
     working, most = [], []
 
     def work(number):
@@ -19,6 +20,12 @@ def test_nested_and_overlapping_jobs_never_use_more_threads_than_asked_for():
         time.sleep(0.002)
         working.remove(number)
         return number
+
+    return work, most
+
+
+def test_nested_and_overlapping_jobs_never_use_more_threads_than_asked_for():
+    work, most = counted_work()
 
     def member(number):
         total = 0
@@ -36,14 +43,7 @@ def test_nested_and_overlapping_jobs_never_use_more_threads_than_asked_for():
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
 def test_nested_maps_share_their_threads(threads):
-    working, most = [], []
-
-    def work(number):
-        working.append(number)
-        most.append(len(working))
-        time.sleep(0.002)
-        working.remove(number)
-        return number
+    work, most = counted_work()
 
     def outer(number):
         return sum(map_in_threads(work, [number] * 8, threads))

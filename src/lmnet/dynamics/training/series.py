@@ -75,7 +75,7 @@ class Series:
                     rows, steps = np.arange(known[0], known[-1]), np.diff(known)
                     rows = rows[np.repeat(steps <= _OUTAGE * np.median(steps), steps)]
                     y[rows] = np.interp(rows, known, y[known])
-        return self if np.array_equal(values, self.values, equal_nan=True) else replace(self, values=values)
+        return replace(self, values=self.values if np.array_equal(values, self.values, equal_nan=True) else values)
 
     def holding_out(self, fold: int = 0) -> Series:
         """With a fifth of the rows held out, in stretches spread over the records. Folds 0 to 4 take turns."""
