@@ -34,7 +34,7 @@ class Contestant:
         """False once it has ended."""
         start = time.perf_counter()
         self._signal(signal.SIGCONT)
-        ended = multiprocessing.connection.wait(list(self._running), self._turn if self._running else 0)
+        ended = multiprocessing.connection.wait(list(self._running), self._turn)
         self.seconds += (time.perf_counter() - start) * len(self._running) / self._copies
         for connection in ended:
             del self._running[connection]

@@ -15,7 +15,7 @@ import numpy as np
 from alternating import Contestant, alternate
 
 import lmnet
-from lmnet.estimators.parallel import serial_blas
+from lmnet.estimators.process import set_up_for_fits
 from lmnet.network.threads import map_in_threads
 
 SIZE = {"max_models": 8}
@@ -68,7 +68,7 @@ def rows_table(methods):
 
 def products(threads):
     matrix = np.random.default_rng(0).random((300, 300))
-    with serial_blas():
+    with set_up_for_fits():
         return list(map_in_threads(lambda _: sum((matrix @ matrix)[0, 0] for _ in range(40)), range(16), threads))
 
 

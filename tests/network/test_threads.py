@@ -1,11 +1,14 @@
 import threading
 import time
+import weakref
 
+import joblib
+import numpy as np
 import pytest
 
 from lmnet.estimators.parallel import in_parallel
 from lmnet.network.threads import map_in_threads, one_ahead
-from lmnet.network.turns import let_others_work
+from lmnet.network.turns import let_others_work, own_turns
 
 PATIENCE = 30
 
@@ -52,6 +55,63 @@ def test_nested_maps_share_their_threads(threads):
     assert max(most) <= threads
 
 
+@pytest.mark.parametrize("threads", [1, 2, 4])
+def test_a_map_works_on_each_item_once_and_keeps_their_order(threads):
+    pauses, begun = np.random.default_rng(threads).choice([0, 0, 0.003], 60), []
+
+    def work(number):
+        begun.append(number)
+        time.sleep(pauses[number])
+        return -number
+
+    assert list(map_in_threads(work, range(60), threads)) == [-number for number in range(60)]
+    assert sorted(begun) == list(range(60))
+
+
+def test_the_caller_takes_the_items_that_a_busy_helper_has_not_begun():
+    helping, done = threading.Event(), threading.Event()
+
+    def work(number):
+        if number == 0:
+            helping.wait(PATIENCE)
+        elif number == 1:
+            helping.set()
+            done.wait(PATIENCE)
+        elif number == 5:
+            done.set()
+        return threading.get_ident()
+
+    own = [thread == threading.get_ident() for thread in map_in_threads(work, range(6), 2)]
+    assert own == [True, False, True, True, True, True]
+
+
+def test_a_map_lets_go_of_the_results_that_it_has_handed_over():
+    results = map_in_threads(np.zeros, [3] * 20, 2)
+    handed = [weakref.ref(next(results)) for _ in range(20)]
+    assert sum(result() is not None for result in handed) <= 1  # The helper may not have dropped its last yet.
+
+
+@pytest.mark.parametrize("failing", range(4))
+def test_a_failing_item_fails_the_map_and_frees_its_turns(failing):
+    def job(_):
+        with pytest.raises(ZeroDivisionError):
+            list(map_in_threads(lambda number: 1 / (number - failing), range(4), 1))
+        return own_turns(1)
+
+    turns, _ = in_parallel(job, range(2), 3)
+    with turns.borrowed(9) as free:
+        assert free == 3
+
+
+def test_a_job_on_a_worker_keeps_to_one_thread():
+    def job(_):
+        with own_turns(4).borrowed(4) as spare:
+            return spare
+
+    with joblib.parallel_config(backend="sequential"):
+        assert in_parallel(job, range(2), 2) == [0, 0]
+
+
 def test_overlapping_jobs_are_all_under_way_before_the_first_ends():
     begun, deadline = set(), time.monotonic() + PATIENCE
 
@@ -68,7 +128,7 @@ def test_the_last_job_gets_the_threads_that_the_others_have_left():
     def job(last):
         threads, deadline = {threading.get_ident()}, time.monotonic() + PATIENCE
         while last and len(threads) == 1 and time.monotonic() < deadline:
-            threads |= set(map_in_threads(lambda _: threading.get_ident(), range(2), 1))
+            threads |= set(map_in_threads(lambda _: time.sleep(0.002) or threading.get_ident(), range(2), 1))
         return len(threads) > 1
 
     assert in_parallel(job, [False, True], 2) == [False, True]

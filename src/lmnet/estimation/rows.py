@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from lmnet.network.arrays import Array
 from lmnet.network.threads import map_in_threads
 
 BLOCK_ROWS = 16384
-_RUN = 4  # A power of two. See `add_pairwise`.
 Sums = tuple[Any, ...]
 
 
@@ -70,13 +68,8 @@ class Rows:
         """Adds up, entry by entry, the tuples that `function(block, *arguments)` returns. Lists are joined."""
         if len(self.blocks) == 1:
             return function(self.blocks[0], *arguments)
-
-        def summed(numbers: Sequence[int]) -> Sums:
-            return add_pairwise(function(self.blocks[number], *arguments) for number in numbers)
-
-        # Each hand-over between threads costs, so many blocks go in runs.
-        run = _RUN if len(self.blocks) >= 8 * _RUN * self.threads else 1
-        return add_pairwise(map_in_threads(summed, batched(range(len(self.blocks)), run, strict=False), self.threads))
+        numbers = range(len(self.blocks))
+        return add_pairwise(map_in_threads(lambda at: function(self.blocks[at], *arguments), numbers, self.threads))
 
     def where(self, kept: NDArray[np.bool_]) -> Rows:
         """These of the rows, on one thread. Each block is picked anew when it is read, so no second copy is held."""

@@ -29,9 +29,9 @@ from lmnet.estimators.parallel import (
     in_parallel,
     in_this_process,
     is_dask,
-    serial_blas,
     thread_count,
 )
+from lmnet.estimators.process import set_up_for_fits
 from lmnet.estimators.trust import Trusted, with_trust
 from lmnet.estimators.updating import Updating
 from lmnet.network import Growth, Model, Network, Output
@@ -111,7 +111,7 @@ class BaseRegressor(Displayed, Trusted, Updating, MultiOutputMixin, RegressorMix
             options["random_state"] = job.seed
         # A user's subclass is saved as the class of ours that it extends.
         method = next(kind.__name__ for kind in type(self).__mro__ if kind.__module__.startswith("lmnet."))
-        with serial_blas(), in_this_process(data.whole is not None), Cancellation() as cancellation:
+        with set_up_for_fits(), in_this_process(data.whole is not None), Cancellation() as cancellation:
             outputs = tuple(in_parallel(self._fit_output, job.for_outputs(), job.threads))
             model = Model(data.inputs, outputs, method, options, data.named_inputs, data.output_columns)
             self.model_ = with_trust(self._finish(model, job), job)

@@ -29,7 +29,8 @@ from lmnet.estimators.display import Displayed
 from lmnet.estimators.dynamic_trust import DynamicTrust
 from lmnet.estimators.operating_points import OperatingPoints
 from lmnet.estimators.options import count_option, deadline_of, plain, seed_of
-from lmnet.estimators.parallel import Callback, Cancellation, in_parallel, serial_blas, thread_count
+from lmnet.estimators.parallel import Callback, Cancellation, in_parallel, thread_count
+from lmnet.estimators.process import set_up_for_fits
 from lmnet.estimators.records import check_long_enough, inputs_for, operating_point, record_for, training_records
 from lmnet.network import Variable
 from lmnet.network.arrays import Array
@@ -67,7 +68,7 @@ class DynamicEstimator(Displayed, DynamicTrust, OperatingPoints, BaseEstimator):
 
         most, seed = count_option("max_models", self.max_models), seed_of(self.random_state)
         threads, deadline = thread_count(self.n_jobs), deadline_of(self.time_limit)
-        with serial_blas(), Cancellation() as cancellation:
+        with set_up_for_fits(), Cancellation() as cancellation:
             yield Settings(most, bool(self.stable), seed, threads, deadline, Callback(progress), in_parallel)
 
     def _adopt(self, found: Found, series: Series, records: Sequence[Record], variables: Sequence[Variable]) -> Self:

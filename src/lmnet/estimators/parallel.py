@@ -1,20 +1,18 @@
 """How many threads to use, and how to use them without changing the result."""
 
 import os
-import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from numbers import Integral
 from typing import Any
 
 import joblib
-import scipy.linalg  # noqa: F401 (SciPy has a BLAS of its own, which must be loaded when the controller looks)
-from threadpoolctl import ThreadpoolController
 
 from lmnet.errors import DataError
-from lmnet.network.turns import turns_for
+from lmnet.estimators.process import set_up_for_fits
+from lmnet.network.turns import Turns, turns_for
 
 _cores = cache(joblib.cpu_count)
 
@@ -39,13 +37,13 @@ def in_parallel[Item, Outcome](
     items, spread = list(items), on_dask_backend()
     if len(items) <= 1 or (threads == 1 and not spread):
         return [function(item) for item in items]
-    if not on_own_threads():
+    if not _on_own_threads():
         backend = joblib.Parallel(n_jobs=-1 if spread else min(threads, len(items)), batch_size=1)
-        return backend(joblib.delayed(_with_serial_blas)(function, item) for item in items)
+        return backend(joblib.delayed(_on_a_worker)(function, item) for item in items)
 
     def in_turn(index: int, item: Item) -> Outcome:
-        with turns.taken(yielding=overlap and index >= len(items) - threads - 1):
-            return _with_serial_blas(function, item)
+        with turns.taken(yielding=overlap and index >= len(items) - threads - 1), set_up_for_fits():
+            return function(item)
 
     with turns_for(threads) as turns:
         # Not joblib's threads: it looks for their outcomes only every 10 ms, and runs deeply nested jobs serially.
@@ -56,7 +54,7 @@ def in_parallel[Item, Outcome](
             pool.shutdown(wait=False, cancel_futures=True)  # A `Cancellation` ends the jobs that are under way.
 
 
-def on_own_threads() -> bool:
+def _on_own_threads() -> bool:
     return isinstance(joblib.parallel.get_active_backend(prefer="threads")[0], joblib.parallel.ThreadingBackend)
 
 
@@ -69,8 +67,9 @@ def in_this_process(wanted: bool) -> AbstractContextManager[Any]:
     return joblib.parallel_config(backend="threading") if wanted else nullcontext()
 
 
-def _with_serial_blas[Item, Outcome](function: Callable[[Item], Outcome], item: Item) -> Outcome:
-    with serial_blas():
+def _on_a_worker[Item, Outcome](function: Callable[[Item], Outcome], item: Item) -> Outcome:
+    """With one turn, since the workers share their machine's cores."""
+    with Turns(1).taken(yielding=False), set_up_for_fits():
         return function(item)
 
 
@@ -107,43 +106,3 @@ class Cancellation:
     def check(self) -> None:
         if self._over:
             raise InterruptedError("The fit was abandoned.")
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    # Finding the libraries takes longer than a small fit.
-    return ThreadpoolController().select(user_api="blas")
-
-
-_lock = threading.Lock()
-_limit = ExitStack()
-_holders = 0
-
-
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Holds BLAS to one thread, because its rounding depends on their number.
-
-    The limit is the whole process's, so it lasts until the last of any overlapping fits has ended.
-    """
-    global _holders
-    with _lock:
-        if not _holders:
-            _limit.callback(_blas().limit(limits=1).restore_original_limits)
-            _free_for_other_threads()
-        _holders += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _holders -= 1
-            if not _holders:
-                _limit.close()
-                _free_for_other_threads()
-
-
-def _free_for_other_threads() -> None:
-    """threadpoolctl lets only the thread that set OpenBLAS's limit lift it, and that fit may not be the last to end."""
-    for library in _blas().lib_controllers:
-        if library.internal_api == "openblas":
-            library.clear_controlling_thread()

@@ -103,12 +103,13 @@ def cross_validate(candidates: Sequence[Candidate], judge: Judge, folds: Indices
     if np.count_nonzero(folds == 0) >= _TELLING_FOLD:
         ends.add(1)
 
-    def race(one: Candidate) -> tuple[Array | None, bool]:
+    def race(entrant: Candidate) -> tuple[Array | None, bool]:
+        one = replace(entrant)
         for first, last in pairwise(sorted(ends)):
             one.beaten = one.beaten or _is_beaten(one, reference, judge)
             if not one.beaten:
                 _hold_out(one, range(first, last), data, folds, runner)
-        return one.held_out, one.beaten  # It may be a copy in another process.
+        return one.held_out, one.beaten
 
     if runner.deadline == math.inf:
         waiting.sort(key=lambda one: -one.seconds)  # So that no core waits for a slow method at the end.

@@ -48,7 +48,7 @@ class Runner:
                 return OUT_OF_TIME
             start = time.monotonic()
             try:
-                estimator = self._fit(name, data, validation, f"{doing} {name}", len(names))
+                estimator = self._fit(name, data, validation, f"{doing} {name}")
             except UnsuitableError as error:
                 return str(error)
             seconds, cut_short = time.monotonic() - start, self.out_of_time
@@ -76,7 +76,7 @@ class Runner:
                 return None
             others = data.take((folds != fold).nonzero()[0])
             try:
-                estimator = self._fit(name, others, None, f"Cross-validating {name}", len(some))
+                estimator = self._fit(name, others, None, f"Cross-validating {name}")
             except UnsuitableError:
                 return None
             return None if self.out_of_time else estimator.model_.predict(data.X[folds == fold])
@@ -87,7 +87,7 @@ class Runner:
     def at_once(self, data: Data) -> int:
         return self.threads if data.all_rows < _MANY_ROWS else 1
 
-    def _fit(self, name: str, data: Data, validation: Data | None, doing: str, fits: int) -> BaseRegressor:
+    def _fit(self, name: str, data: Data, validation: Data | None, doing: str) -> BaseRegressor:
         def report(size: int = 0) -> None:
             self.cancellation.check()
             if self.progress is not None:
@@ -95,8 +95,6 @@ class Runner:
 
         report()
         estimator = METHODS[name].make(max_models=self.max_models, random_state=self.seed, n_jobs=self.n_jobs)
-        # A committee is most of the work, so its members get threads even while other methods run.
-        alone = fits == 1 or self.at_once(data) == 1 or METHODS[name].members_like is not None
-        estimator._fit(data, validation, self.deadline, report, self.threads if alone else 1)
+        estimator._fit(data, validation, self.deadline, report, self.threads)
         self._done = min(self._done + 1, self._planned)
         return estimator

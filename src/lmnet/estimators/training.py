@@ -13,7 +13,8 @@ from lmnet.estimators.candidate import Candidate
 from lmnet.estimators.data import Data
 from lmnet.estimators.methods import METHODS, method_names
 from lmnet.estimators.options import count_option, seed_of
-from lmnet.estimators.parallel import Cancellation, serial_blas, thread_count
+from lmnet.estimators.parallel import Cancellation, thread_count
+from lmnet.estimators.process import set_up_for_fits
 from lmnet.estimators.racing import cross_validate, finalists, heat_rows, holding_out_adds_nothing, is_costly
 from lmnet.estimators.result import Result
 from lmnet.estimators.runner import OUT_OF_TIME, Progress, Runner
@@ -44,7 +45,7 @@ def compare_methods(
     options = (count_option("max_models", max_models), seed_of(random_state), n_jobs, thread_count(n_jobs))
     judge = Judge(data, spreads_of(data))
     notes: list[str] = []
-    with serial_blas(), Cancellation() as cancellation:
+    with set_up_for_fits(), Cancellation() as cancellation:
         runner = Runner(*options, deadline, progress, cancellation)
         folds = data.folds(data.usual_folds, runner.seed) if validation is None and not by_aicc else None
         names = _default_methods(judge, by_aicc, runner) if methods is None else method_names(methods)

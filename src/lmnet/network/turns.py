@@ -3,7 +3,6 @@
 import threading
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 _own = threading.local()
@@ -16,16 +15,41 @@ class Turns:
         self._free, self._lock = count, threading.Lock()
         self._queue: deque[threading.Event] = deque()
 
+    @property
+    def any_free(self) -> bool:
+        return self._free > 0
+
     @contextmanager
     def taken(self, *, yielding: bool) -> Iterator[None]:
         """For one job. Unless it is `yielding`, it keeps its turn until it ends or hands out jobs of its own."""
         self._take()
+        try:
+            with self.held(yielding=yielding):
+                yield
+        finally:
+            self._give_up()
+
+    @contextmanager
+    def held(self, *, yielding: bool = False) -> Iterator[None]:
+        """For a thread that has one of these turns already, so that what it calls shares them."""
+        before = getattr(_own, "turns", None), getattr(_own, "yielding", False)
         _own.turns, _own.yielding = self, yielding
         try:
             yield
         finally:
-            _own.turns, _own.yielding = None, False
-            self._give_up()
+            _own.turns, _own.yielding = before
+
+    @contextmanager
+    def borrowed(self, most: int) -> Iterator[int]:
+        """Takes up to so many of the turns that nobody wants, and says how many."""
+        with self._lock:
+            spare = min(self._free, most)
+            self._free -= spare
+        try:
+            yield spare
+        finally:
+            for _ in range(spare):
+                self._give_up()
 
     def _take(self) -> None:
         with self._lock:
@@ -46,7 +70,7 @@ class Turns:
 @contextmanager
 def turns_for(threads: int) -> Iterator[Turns]:
     """For jobs that this thread hands out and waits for. If it is a job itself, they share its turns."""
-    turns, yielding = getattr(_own, "turns", None), getattr(_own, "yielding", False)
+    turns = getattr(_own, "turns", None)
     if turns is None:
         yield Turns(threads)
         return
@@ -55,34 +79,11 @@ def turns_for(threads: int) -> Iterator[Turns]:
         yield turns
     finally:
         turns._take()
-        _own.turns, _own.yielding = turns, yielding
 
 
-@contextmanager
-def helpers(asked: int, useful: int) -> Iterator[Executor | None]:
-    """Threads that work in this one's place, if it can have more than one.
-
-    Within a job they get its turn and any that no other job wants, whatever was asked for.
-    """
-    turns = getattr(_own, "turns", None) or Turns(asked - 1)
-    with turns._lock:
-        spare = min(turns._free, max(useful - 1, 0))
-        turns._free -= spare
-    if not spare:
-        yield None
-        return
-    pool = ThreadPoolExecutor(1 + spare, initializer=setattr, initargs=(_own, "turns", turns))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
-        for _ in range(spare):
-            turns._give_up()
-
-
-def has_spare_thread(asked: int) -> bool:
-    turns = getattr(_own, "turns", None)
-    return asked > 1 if turns is None else turns._free > 0
+def own_turns(asked: int) -> Turns:
+    """Those of which this thread holds one. Within a job they are the job's, whatever was asked for."""
+    return getattr(_own, "turns", None) or Turns(asked - 1)
 
 
 def let_others_work() -> None:

@@ -11,10 +11,12 @@ from lmnet.network.kernels.compile import brief, kernel, reduction
 from lmnet.network.kernels.elementary import clip, sigmoid
 from lmnet.structure.split_kernels import GATE, try_gates
 
+LEAST_GAP = 1e-5
+
 
 class Rule(NamedTuple):
     steepness: float  # The change of a gate's argument from one child's centre to the other's.
-    least_gap: float = 1e-5  # Between those centres.
+    least_gap: float = LEAST_GAP  # Between those centres.
     least_share: float = 0.0  # Of the leaf's mass, for each child.
 
 

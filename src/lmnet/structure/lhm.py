@@ -8,7 +8,7 @@ import numpy as np
 from lmnet.network import Growth
 from lmnet.network.arrays import Array
 from lmnet.structure import split_kernels as at
-from lmnet.structure.centre_kernels import Rule
+from lmnet.structure.centre_kernels import LEAST_GAP, Rule
 from lmnet.structure.forms import Prior
 from lmnet.structure.gates import GateSearch
 from lmnet.structure.learning import Learner, Recipe
@@ -94,7 +94,7 @@ class Hierarchy(Tree):
         return search.annealed(gate, turns, self._rule(search))
 
     def _rule(self, search: GateSearch) -> Rule:
-        least_gap, least_rows = max(2.0 * self._options.min_distance, 1e-5), self._options.min_rows or 0.0
+        least_gap, least_rows = max(2.0 * self._options.min_distance, LEAST_GAP), self._options.min_rows or 0.0
         return Rule(STEEPNESS / self.smoothness, least_gap, (least_rows - 1e-6) / search.mass)
 
 

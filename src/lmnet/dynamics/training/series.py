@@ -67,6 +67,8 @@ class Series:
 
         Outages are left open. Nothing is scored on these values.
         """
+        if all(np.isfinite(self.y[first:stop]).all() for first, stop in self.pieces):
+            return replace(self)  # Itself would be a cycle, which keeps the values until the next garbage collection.
         values = self.values.copy()
         for first, stop in self.pieces:
             for y in values[first:stop, self.n_inputs :].T:
@@ -75,7 +77,7 @@ class Series:
                     rows, steps = np.arange(known[0], known[-1]), np.diff(known)
                     rows = rows[np.repeat(steps <= _OUTAGE * np.median(steps), steps)]
                     y[rows] = np.interp(rows, known, y[known])
-        return replace(self, values=self.values if np.array_equal(values, self.values, equal_nan=True) else values)
+        return replace(self, values=values)
 
     def holding_out(self, fold: int = 0) -> Series:
         """With a fifth of the rows held out, in stretches spread over the records. Folds 0 to 4 take turns."""

@@ -6,7 +6,7 @@ from typing import Any
 from lmnet.errors import import_extra
 from lmnet.estimation.rows import BLOCK_ROWS, Block, Rows, Sums, add_pairwise
 from lmnet.estimators.cluster.client import has_client
-from lmnet.estimators.parallel import serial_blas
+from lmnet.estimators.process import set_up_for_fits
 from lmnet.network import InputMap
 
 # These counts are powers of two, which keeps the order of additions that of a fit in memory.
@@ -60,7 +60,7 @@ class _Call:
         self._method, self._arguments = method, arguments
 
     def on(self, blocks: list[Block]) -> Any:
-        with serial_blas():
+        with set_up_for_fits():
             outcome = self._method(Rows(blocks), *self._arguments)
         return outcome.blocks if isinstance(outcome, Rows) else outcome
 
