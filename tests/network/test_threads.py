@@ -27,6 +27,14 @@ def counted_work():
     return work, most
 
 
+def gets_help():
+    """Whether a map that asks for one thread is soon given another."""
+    threads, deadline = {threading.get_ident()}, time.monotonic() + PATIENCE
+    while len(threads) == 1 and time.monotonic() < deadline:
+        threads |= set(map_in_threads(lambda _: time.sleep(0.002) or threading.get_ident(), range(2), 1))
+    return len(threads) > 1
+
+
 def test_nested_and_overlapping_jobs_never_use_more_threads_than_asked_for():
     work, most = counted_work()
 
@@ -68,21 +76,15 @@ def test_a_map_works_on_each_item_once_and_keeps_their_order(threads):
     assert sorted(begun) == list(range(60))
 
 
-def test_the_caller_takes_the_items_that_a_busy_helper_has_not_begun():
-    helping, done = threading.Event(), threading.Event()
+@pytest.mark.parametrize("caller_ends_first", [False, True])
+def test_the_last_item_gets_the_thread_that_has_run_out_of_items(caller_ends_first):
+    caller, both = threading.get_ident(), threading.Barrier(2, timeout=PATIENCE)
 
-    def work(number):
-        if number == 0:
-            helping.wait(PATIENCE)
-        elif number == 1:
-            helping.set()
-            done.wait(PATIENCE)
-        elif number == 5:
-            done.set()
-        return threading.get_ident()
+    def work(_):
+        both.wait()
+        return (threading.get_ident() == caller) == caller_ends_first or gets_help()
 
-    own = [thread == threading.get_ident() for thread in map_in_threads(work, range(6), 2)]
-    assert own == [True, False, True, True, True, True]
+    assert all(map_in_threads(work, range(2), 2))
 
 
 def test_a_map_lets_go_of_the_results_that_it_has_handed_over():
@@ -99,17 +101,12 @@ def test_a_failing_item_fails_the_map_and_frees_its_turns(failing):
         return own_turns(1)
 
     turns, _ = in_parallel(job, range(2), 3)
-    with turns.borrowed(9) as free:
-        assert free == 3
+    assert turns.take_free(9) == 3
 
 
 def test_a_job_on_a_worker_keeps_to_one_thread():
-    def job(_):
-        with own_turns(4).borrowed(4) as spare:
-            return spare
-
     with joblib.parallel_config(backend="sequential"):
-        assert in_parallel(job, range(2), 2) == [0, 0]
+        assert in_parallel(lambda _: own_turns(4).any_free, range(2), 2) == [False, False]
 
 
 def test_overlapping_jobs_are_all_under_way_before_the_first_ends():
@@ -125,13 +122,7 @@ def test_overlapping_jobs_are_all_under_way_before_the_first_ends():
 
 
 def test_the_last_job_gets_the_threads_that_the_others_have_left():
-    def job(last):
-        threads, deadline = {threading.get_ident()}, time.monotonic() + PATIENCE
-        while last and len(threads) == 1 and time.monotonic() < deadline:
-            threads |= set(map_in_threads(lambda _: time.sleep(0.002) or threading.get_ident(), range(2), 1))
-        return len(threads) > 1
-
-    assert in_parallel(job, [False, True], 2) == [False, True]
+    assert in_parallel(lambda last: last and gets_help(), [False, True], 2) == [False, True]
 
 
 def test_a_failing_job_leaves_no_other_waiting():

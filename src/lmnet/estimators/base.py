@@ -122,7 +122,8 @@ class BaseRegressor(Displayed, Trusted, Updating, MultiOutputMixin, RegressorMix
         grown = self._grow(task, job)
         growths = (grown,) if isinstance(grown, Growth) else tuple(grown)
         network = task.network(*(growth.stage.member for growth in growths))
-        shares = importances(network, job.data.X, job.data.weights)
+        # One member is evaluated about as soon as a thread is started.
+        shares = importances(network, job.data.X, job.data.weights, min(job.threads, len(growths)))
         return Output(job.data.outputs[job.output], network, growths, shares)
 
     @classmethod

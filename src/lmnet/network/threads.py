@@ -1,10 +1,11 @@
 """Threads around the serial kernels, which release the interpreter lock."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import islice
 
-from lmnet.network.turns import own_turns
+from lmnet.network.turns import Turns, own_turns
 
 
 def map_in_threads[Item, Result](
@@ -12,29 +13,47 @@ def map_in_threads[Item, Result](
 ) -> Iterator[Result]:
     """The results in the order of the items, whatever the number of threads. Nested calls share the threads."""
     items, turns = list(items), own_turns(threads)
-
-    def in_turn(item: Item) -> Result:
-        with turns.held():
-            return function(item)
-
-    with turns.borrowed(max(len(items) - 1, 0)) as spare:
-        yield from _with_helpers(in_turn, items, spare) if spare else map(function, items)
+    helpers = turns.take_free(len(items) - 1)
+    yield from _shared(function, items, turns, helpers) if helpers else map(function, items)
 
 
-def _with_helpers[Item, Result](function: Callable[[Item], Result], items: list[Item], count: int) -> Iterator[Result]:
-    """Rather than wait for a result, this thread takes back an item that no helper has begun."""
-    pool = ThreadPoolExecutor(count)
-    try:
-        futures = {index: pool.submit(function, items[index]) for index in range(1, len(items))}
-        own, unclaimed = {0: function(items[0])}, iter(list(futures))
-        for index in range(len(items)):
-            while index in futures and not futures[index].done() and (later := next(unclaimed, None)):
-                if later in futures and futures[later].cancel():
-                    del futures[later]
-                    own[later] = function(items[later])
-            yield own.pop(index) if index in own else futures.pop(index).result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _shared[Item, Result](
+    function: Callable[[Item], Result], items: list[Item], turns: Turns, helpers: int
+) -> Iterator[Result]:
+    """The caller works too. Whoever finds no item left passes its turn on, to the maps within the last items."""
+    outcomes: deque[Future[Result]] = deque(Future() for _ in items)
+    unclaimed = deque(zip(items, outcomes, strict=True))
+
+    def work_on_next() -> bool:
+        try:
+            item, outcome = unclaimed.popleft()
+        except IndexError:
+            return False
+        try:
+            with turns.held():
+                outcome.set_result(function(item))
+        except BaseException as error:
+            unclaimed.clear()
+            outcome.set_exception(error)
+        return True
+
+    def help_out() -> None:
+        while work_on_next():
+            pass
+        turns.give_up()
+
+    with ThreadPoolExecutor(helpers) as pool:
+        try:
+            for _ in range(helpers):
+                pool.submit(help_out)
+            while outcomes:
+                if outcomes[0].done():
+                    yield outcomes.popleft().result()
+                elif not work_on_next():
+                    with turns.lent():
+                        wait([outcomes[0]])
+        finally:
+            unclaimed.clear()
 
 
 def one_ahead[Item](items: Iterator[Item], threads: int) -> Iterator[Item]:

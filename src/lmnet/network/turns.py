@@ -1,9 +1,11 @@
 """More jobs under way than threads at work. Jobs that take turns end together, so that no core waits for the last."""
 
+import multiprocessing
 import threading
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
 
 _own = threading.local()
 
@@ -12,8 +14,8 @@ class Turns:
     """So many threads work at once, and the others queue. A semaphore would let whoever leaves come straight back."""
 
     def __init__(self, count: int) -> None:
-        self._free, self._lock = count, threading.Lock()
-        self._queue: deque[threading.Event] = deque()
+        self._free, self._waiting = count, 0
+        self._lock, self._first_in_line = threading.Lock(), threading.Lock()
 
     @property
     def any_free(self) -> bool:
@@ -27,7 +29,7 @@ class Turns:
             with self.held(yielding=yielding):
                 yield
         finally:
-            self._give_up()
+            self.give_up()
 
     @contextmanager
     def held(self, *, yielding: bool = False) -> Iterator[None]:
@@ -40,31 +42,43 @@ class Turns:
             _own.turns, _own.yielding = before
 
     @contextmanager
-    def borrowed(self, most: int) -> Iterator[int]:
+    def lent(self) -> Iterator[None]:
+        """While a thread that has a turn only waits."""
+        self.give_up()
+        try:
+            yield
+        finally:
+            self._take()
+
+    def take_free(self, most: int) -> int:
         """Takes up to so many of the turns that nobody wants, and says how many."""
         with self._lock:
-            spare = min(self._free, most)
-            self._free -= spare
-        try:
-            yield spare
-        finally:
-            for _ in range(spare):
-                self._give_up()
+            count = max(min(self._free, most), 0)
+            self._free -= count
+        return count
+
+    def give_up(self) -> None:
+        with self._lock:
+            if self._waiting:
+                self._waiting -= 1
+                self._calls[1].send_bytes(b"")
+            else:
+                self._free += 1
 
     def _take(self) -> None:
         with self._lock:
             if self._free:
                 self._free -= 1
                 return
-            self._queue.append(called := threading.Event())
-        called.wait()
+            self._waiting += 1
+            calls, _ = self._calls
+        with self._first_in_line:
+            calls.recv_bytes()
 
-    def _give_up(self) -> None:
-        with self._lock:
-            if self._queue:
-                self._queue.popleft().set()
-            else:
-                self._free += 1
+    @cached_property
+    def _calls(self) -> tuple[Any, Any]:
+        """Linux wakes a pipe's reader on the writer's core. Woken by a lock, it may share a busy one for 10 ms."""
+        return multiprocessing.Pipe(duplex=False)
 
 
 @contextmanager
@@ -74,11 +88,8 @@ def turns_for(threads: int) -> Iterator[Turns]:
     if turns is None:
         yield Turns(threads)
         return
-    turns._give_up()
-    try:
+    with turns.lent():
         yield turns
-    finally:
-        turns._take()
 
 
 def own_turns(asked: int) -> Turns:
@@ -89,5 +100,5 @@ def own_turns(asked: int) -> Turns:
 def let_others_work() -> None:
     """A long job calls this now and then."""
     if getattr(_own, "yielding", False):
-        _own.turns._give_up()
+        _own.turns.give_up()
         _own.turns._take()

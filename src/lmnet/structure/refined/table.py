@@ -8,7 +8,7 @@ import numpy as np
 
 from lmnet.estimation.rows import Block
 from lmnet.network.arrays import Array, Indices
-from lmnet.network.kernels.compile import brief
+from lmnet.network.kernels.compile import kernel
 from lmnet.network.kernels.lanes import WIDTH
 from lmnet.structure.refined.kernels import ONES, ROOT_WEIGHT, TARGET, Plan
 from lmnet.structure.refined.space import Space
@@ -72,7 +72,7 @@ def lay_out(tree: Tree, sheet: Sheet, weights: Array, order: Indices) -> tuple[P
     return plan, laid
 
 
-@brief
+@kernel
 def _gather(source: Array, lines: Indices, places: Indices, order: Indices, table: Array) -> None:
     """These lines of the source go to those places of each chunk, with zeros beyond the last row."""
     for chunk in range(len(table)):
