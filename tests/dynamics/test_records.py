@@ -91,6 +91,40 @@ def test_thinning_does_not_alias(thin):
     np.testing.assert_allclose(record.y[20:-20, 0], sine(0.5)[::10][20:-20], atol=2e-3)
 
 
+def slow(values, every, first=3):
+    return np.where(np.arange(len(values)) % every == first % every, values, np.nan)
+
+
+@pytest.mark.parametrize(("every", "factor", "count"), [(10, 2, 200), (10, 5, 200), (3, 2, 667), (4, 10, 200)])
+def test_decimation_keeps_the_samples_of_a_slow_output(every, factor, count):
+    y = prepare.decimate(Record(sine(1), slow(sine(0.2), every), 0.01), factor).y[:, 0]
+    known = np.isfinite(y)
+    assert count - 1 <= known.sum() <= count
+    np.testing.assert_allclose(y[known], sine(0.2)[::factor][known], atol=3e-3)
+
+
+def test_a_slow_output_is_filtered_and_differenced_on_its_own_rows_and_keeps_its_outage():
+    def measured(values):
+        return np.where((TIME > 9) & (TIME < 11), np.nan, slow(values, 4))
+
+    record = Record(None, measured(sine(0.5) + 0.2 * sine(8)), 0.01)
+    smooth, slope = prepare.lowpass(record, 2).y[:, 0], prepare.derivatives(record, "y", 2).u[:, 0]
+    assert np.array_equal(np.isnan(smooth), np.isnan(record.y[:, 0]))
+    assert np.array_equal(np.isnan(slope), np.isnan(record.y[:, 0]))
+    np.testing.assert_allclose(smooth[150:750], measured(sine(0.5))[150:750], atol=5e-3)
+    np.testing.assert_allclose(slope[150:750], measured(np.pi * np.cos(np.pi * TIME))[150:750], atol=0.02)
+
+
+def test_alignment_moves_the_samples_of_a_slow_sensor():
+    way = TIME + 0.1 * TIME**2
+    record = Record(1 + 0.2 * TIME, slow(np.sin(way - 2), 5), 0.01)
+    y = prepare.align(record, "y", -2, record.inputs[0]).y[:, 0]
+    known = np.isfinite(y)
+    assert np.isfinite(record.y[way >= 2]).sum() - known.sum() in (0, 1)
+    np.testing.assert_allclose(y[known], np.sin(way[known]), atol=5e-3)
+    assert np.isnan(prepare.align(record, "y", 1e3, record.inputs[0]).y).all()
+
+
 def test_derivatives_of_a_noisy_sine():
     noisy = sine(0.5) + 1e-3 * np.random.default_rng(0).normal(size=len(TIME))
     record = prepare.derivatives(Record(None, noisy, 0.01, outputs=["q"], units={"q": "m"}), "q", 2, order=2)

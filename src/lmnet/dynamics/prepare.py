@@ -6,6 +6,7 @@ across a gap. Frequencies are in hertz, or in cycles per sample if the record ha
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
@@ -16,6 +17,7 @@ from scipy.integrate import cumulative_trapezoid
 
 from lmnet.dynamics.clock import seconds, stamps_in
 from lmnet.dynamics.record import Record, check_columns, runs
+from lmnet.dynamics.sparse import across_blanks, spacing_of
 from lmnet.errors import DataError
 from lmnet.network.arrays import Array
 
@@ -37,14 +39,20 @@ def lowpass(record: Record, cutoff: float, signals: Names | None = None, *, orde
     share, values = _share(record, cutoff), _values(record)
     order = _whole("order", order, 12)
     for column in _columns(record, signals):
-        values[:, column] = _smoothed(values[:, column], share, order)
+        values[:, column] = across_blanks(partial(_smoothed, share=share, order=order), values[:, column])
     return _like(record, values)
 
 
 def decimate(record: Record, factor: int) -> Record:
     """Every `factor`-th sample, after a filter has removed what would alias."""
     factor = _whole("factor", factor, max(len(record), 1))
-    values = np.column_stack([_thinned(column, factor) for column in _values(record).T])
+    sources = np.arange(0.0, len(record), factor)
+
+    def thinned(column: Array) -> Array:
+        keeps_all = spacing_of(column) >= factor  # So nothing can alias.
+        return across_blanks(lambda full: full[::factor] if keeps_all else _thinned(full, factor), column, sources)
+
+    values = np.column_stack([thinned(column) for column in _values(record).T])
     return _like(record, values, record.dt and float(f"{record.dt * factor:.15g}"))
 
 
@@ -55,10 +63,14 @@ def derivatives(record: Record, name: str, cutoff: float | None = None, *, order
     """
     (column,), dt = _columns(record, name), record.dt or 1.0
     values, added = _values(record)[:, column], {}
+
+    def slope(part: Array) -> Any:
+        return np.gradient(part, dt, edge_order=2) if len(part) > 2 else np.nan
+
     if cutoff is not None:
-        values = _smoothed(values, _share(record, cutoff), 4)
+        values = across_blanks(partial(_smoothed, share=_share(record, cutoff), order=4), values)
     for count in range(1, _whole("order", order, 4) + 1):
-        values = _by_stretch(values, lambda part: np.gradient(part, dt, edge_order=2) if len(part) > 2 else np.nan)
+        values = across_blanks(partial(_by_stretch, function=slope), values)
         added[f"{name}_{'d' * count}ot"] = values
     units = dict(record.units)
     if record.dt and units.get(name):
@@ -84,8 +96,9 @@ def align(record: Record, signals: Names, distance: float, speed: str) -> Record
     values[np.ix_(np.isnan(pace), columns)] = np.nan
     for first, stop in runs(np.isfinite(pace)):
         way = cumulative_trapezoid(pace[first:stop], dx=record.dt, initial=0)
+        moved = partial(np.interp, way - distance, way, left=np.nan, right=np.nan)
         for column in columns:
-            values[first:stop, column] = np.interp(way - distance, way, values[first:stop, column], np.nan, np.nan)
+            values[first:stop, column] = across_blanks(moved, values[first:stop, column], moved(np.arange(len(way))))
     return _like(record, values)
 
 

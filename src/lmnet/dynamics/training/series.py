@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.fft import irfft, next_fast_len, rfft
 
 from lmnet.dynamics.record import Record, runs
+from lmnet.dynamics.sparse import bridged
 from lmnet.network.arrays import Array, Indices
 
 FOLDS = 5
@@ -16,7 +17,6 @@ FOLDS = 5
 _GRID = 2.0**-26
 # Noise below this share of the outputs' steps leaves the measured speed usable.
 _CLEAN = 0.01
-_OUTAGE = 5  # Times the usual spacing of an output's samples.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,18 +65,14 @@ class Series:
     def bridged(self) -> Series:
         """With straight lines between an output's samples, for first estimates that need all their lags.
 
-        Outages are left open. Nothing is scored on these values.
+        Nothing is scored on these values.
         """
         if all(np.isfinite(self.y[first:stop]).all() for first, stop in self.pieces):
             return replace(self)  # Itself would be a cycle, which keeps the values until the next garbage collection.
         values = self.values.copy()
         for first, stop in self.pieces:
             for y in values[first:stop, self.n_inputs :].T:
-                known = np.flatnonzero(np.isfinite(y))
-                if 1 < len(known) < len(y):
-                    rows, steps = np.arange(known[0], known[-1]), np.diff(known)
-                    rows = rows[np.repeat(steps <= _OUTAGE * np.median(steps), steps)]
-                    y[rows] = np.interp(rows, known, y[known])
+                y[:] = bridged(y)
         return replace(self, values=values)
 
     def holding_out(self, fold: int = 0) -> Series:
