@@ -4,7 +4,7 @@ import numpy as np
 
 from lmnet.analysis.covering import sample_rows
 from lmnet.network import Network
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
 from lmnet.network.threads import map_in_threads
 
 _PAIRS, _MOST_ROWS = 1024, 2**16
@@ -20,11 +20,15 @@ def importances(network: Network, X: Array, weights: Array, threads: int = 1) ->
     rows = X[some[np.searchsorted(cumulative, shares * cumulative[-1])]]
     others, before = random.permutation(rows), network.predict(rows)
 
-    def effect(column: int) -> float:
-        mixed = rows.copy()
-        mixed[:, column] = others[:, column]
-        # A user's own function may be NaN on rows that are mixed from two.
-        return np.nansum(((network.predict(mixed) - before) / network.scale) ** 2)
+    def effects_of(columns: Indices) -> Array:
+        mixed, effects = rows.copy(), np.zeros(network.n_inputs)
+        for column in columns:
+            mixed[:, column] = others[:, column]
+            # A user's own function may be NaN on rows that are mixed from two.
+            effects[column] = np.nansum(((network.predict(mixed) - before) / network.scale) ** 2)
+            mixed[:, column] = rows[:, column]
+        return effects
 
-    effects = np.fromiter(map_in_threads(effect, range(network.n_inputs), threads), float)
+    parts = np.array_split(np.arange(network.n_inputs), threads)
+    effects = np.sum(list(map_in_threads(effects_of, parts, threads)), axis=0)
     return effects / (effects.sum() or 1.0)

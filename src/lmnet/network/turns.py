@@ -61,7 +61,7 @@ class Turns:
         with self._lock:
             if self._waiting:
                 self._waiting -= 1
-                self._calls[1].send_bytes(b"")
+                self._calls[1].send_bytes(b"go")
             else:
                 self._free += 1
 
