@@ -97,8 +97,9 @@ def align(record: Record, signals: Names, distance: float, speed: str) -> Record
     for first, stop in runs(np.isfinite(pace)):
         way = cumulative_trapezoid(pace[first:stop], dx=record.dt, initial=0)
         moved = partial(np.interp, way - distance, way, left=np.nan, right=np.nan)
+        sources = moved(np.arange(len(way)))
         for column in columns:
-            values[first:stop, column] = across_blanks(moved, values[first:stop, column], moved(np.arange(len(way))))
+            values[first:stop, column] = across_blanks(moved, values[first:stop, column], sources)
     return _like(record, values)
 
 

@@ -11,8 +11,8 @@ _OUTAGE = 5  # Times the usual spacing of a signal's samples.
 
 def spacing_of(values: Array) -> float:
     """The usual number of rows from one sample to the next."""
-    steps = np.diff(np.flatnonzero(np.isfinite(values)))
-    return float(np.median(steps)) if len(steps) else 1.0
+    known = np.isfinite(values)
+    return float(np.median(np.diff(np.flatnonzero(known)))) if 1 < np.count_nonzero(known) < len(values) else 1.0
 
 
 def bridged(values: Array) -> Array:
@@ -30,7 +30,7 @@ def across_blanks(function: Callable[[Array], Array], values: Array, sources: Ar
 
     If the function moves rows, `sources` says where each row of its result comes from, in rising order or as NaN.
     """
-    if np.isfinite(values).all() or spacing_of(values) == 1:
+    if spacing_of(values) == 1:
         return function(values)
     result, kept = function(bridged(values)), np.flatnonzero(np.isfinite(values))
     if sources is not None:
