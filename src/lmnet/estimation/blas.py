@@ -16,7 +16,7 @@ from lmnet.network.kernels.compile import inner
 UPPER, PLAIN, TRANSPOSED = b"UNT"
 
 
-def _routine(library: str, name: str) -> Any:
+def _routine(library: str, name: str, result: Any = types.none) -> Any:
     """It takes a tuple of Fortran's arguments. It is linked by name, so that kernels that call it can be cached."""
     binding.add_symbol(f"lmnet_{name}", get_cython_function_address(f"scipy.linalg.cython_{library}", name))
 
@@ -24,11 +24,12 @@ def _routine(library: str, name: str) -> Any:
         def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             given = zip(arguments, cgutils.unpack_tuple(builder, values[0]), strict=True)
             addresses = [builder.bitcast(_address(context, builder, *one), cgutils.voidptr_t) for one in given]
-            kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(addresses))
-            builder.call(cgutils.get_or_insert_function(builder.module, kind, f"lmnet_{name}"), addresses)
-            return context.get_dummy_value()
+            returned = ir.VoidType() if result is types.none else context.get_value_type(result)
+            kind = ir.FunctionType(returned, [cgutils.voidptr_t] * len(addresses))
+            value = builder.call(cgutils.get_or_insert_function(builder.module, kind, f"lmnet_{name}"), addresses)
+            return context.get_dummy_value() if result is types.none else value
 
-        return types.none(arguments), build
+        return result(arguments), build
 
     return intrinsic(call)
 
@@ -45,7 +46,8 @@ def _address(context: Any, builder: Any, kind: Any, value: Any) -> Any:
 
 
 _dgemm, dsyrk, dtrsv = (_routine("blas", name) for name in ("dgemm", "dsyrk", "dtrsv"))
-dpotrf, dtrtri = (_routine("lapack", name) for name in ("dpotrf", "dtrtri"))
+dpotrf, dpotrs, dtrtri, dsygvd = (_routine("lapack", name) for name in ("dpotrf", "dpotrs", "dtrtri", "dsygvd"))
+ddot = _routine("blas", "ddot", types.float64)
 
 
 @inner

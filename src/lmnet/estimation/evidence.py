@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lmnet.estimation.factors import cholesky, inverted
+from lmnet.estimation.factors import cholesky, factorise, invert, inverted
 from lmnet.network.arrays import Array, Indices
-from lmnet.network.kernels.compile import brief
+from lmnet.network.kernels.compile import brief, unfused
 
 # What a parameter that the data determine must take off the squared error, in noise variances. AIC asks for two.
 _PRICE = 3.0
@@ -25,16 +25,40 @@ class Posterior:
 
     @classmethod
     def of(cls, curvature: Array, variances: Array, noise: float) -> Posterior:
-        # Without noise the data outweigh the prior by more than the digits that a factorisation has.
-        prior, jitter = noise / variances, 1e-14
-        while (factor := cholesky(curvature, prior + jitter * curvature.diagonal())) is None:
-            jitter *= 100
-            if jitter > 1:
-                raise FloatingPointError("The curvature is not finite.")
-        occam = np.log(factor.diagonal()).sum() - np.log(prior).sum() / 2
-        root = inverted(factor)
-        root *= np.sqrt(noise)
-        return cls(root, (1 - np.einsum("ij,ij->i", root, root) / variances).clip(0, 1), float(occam))
+        lower, determined, failed = np.empty(curvature.shape), np.empty(len(variances)), np.empty(1, np.int32)
+        occam = _posterior(np.ascontiguousarray(curvature), variances, noise, lower, determined, failed)
+        if failed[0]:
+            raise FloatingPointError("The curvature is not finite.")
+        return cls(lower.T, determined, occam)
+
+
+@unfused
+def _posterior(
+    curvature: Array, variances: Array, noise: float, lower: Array, determined: Array, failed: Array
+) -> float:
+    """`lower` takes the transposed root. Returns `occam`."""
+    size, jitter, occam = len(variances), 1e-14, 0.0
+    failed[0] = 1
+    # Without noise the data outweigh the prior by more than the digits that a factorisation has.
+    while failed[0] and jitter <= 1:
+        for p in range(size):
+            determined[p] = noise / variances[p] + jitter * curvature[p, p]
+        factorise(curvature, determined, lower, failed)
+        jitter *= 100
+    if failed[0]:
+        return occam
+    for p in range(size):
+        occam += np.log(lower[p, p]) - np.log(noise / variances[p]) / 2
+        determined[p] = 0.0
+    invert(lower, failed)
+    deviation = np.sqrt(noise)
+    for i in range(size):
+        for p in range(i + 1):
+            lower[i, p] *= deviation
+            determined[p] += lower[i, p] * lower[i, p]
+    for p in range(size):
+        determined[p] = max(1 - determined[p] / variances[p], 0.0)
+    return occam
 
 
 class Family(NamedTuple):

@@ -13,18 +13,19 @@ def cholesky(curvature: Array, diagonal: Array) -> Array | None:
     Only the curvature's lower triangle is read.
     """
     lower, failed = np.empty(curvature.shape), np.zeros(1, np.int32)
-    _factorise(np.ascontiguousarray(curvature), diagonal, lower, failed)
+    factorise(np.ascontiguousarray(curvature), diagonal, lower, failed)
     return None if failed[0] else lower.T
 
 
 def inverted(factor: Array) -> Array:
     """The inverse of a factor from `cholesky`, which it overwrites."""
-    _invert(factor.T, np.zeros(1, np.int32))
+    invert(factor.T, np.zeros(1, np.int32))
     return factor
 
 
 @kernel
-def _factorise(curvature: Array, diagonal: Array, lower: Array, failed: Array) -> None:
+def factorise(curvature: Array, diagonal: Array, lower: Array, failed: Array) -> None:
+    """`cholesky` for kernels. `lower` takes the transposed factor, and `failed` LAPACK's 32-bit status."""
     size = len(lower)
     for i in range(size):
         for j in range(size):
@@ -34,5 +35,5 @@ def _factorise(curvature: Array, diagonal: Array, lower: Array, failed: Array) -
 
 
 @kernel
-def _invert(lower: Array, failed: Array) -> None:
+def invert(lower: Array, failed: Array) -> None:
     blas.dtrtri((blas.UPPER, blas.PLAIN, len(lower), lower, max(len(lower), 1), failed))

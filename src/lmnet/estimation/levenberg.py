@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.linalg.lapack import dpotrs
 
-from lmnet.estimation.factors import cholesky
+from lmnet.estimation import blas
+from lmnet.estimation.factors import factorise
 from lmnet.estimation.quasi_newton import Search
 from lmnet.network.arrays import Array
+from lmnet.network.kernels.compile import brief, unfused
+
+# Rows of scratch. The pull is the gradient with the prior's part.
+_PULL, _STEP, _SPARE = range(3)
 
 
 class Linearised(NamedTuple):
@@ -61,35 +65,35 @@ def minimise(
     Where JᵀJ is dear, each factorisation serves `reuse` further steps, which `follow` takes as in `quasi_newton`.
     `linearised` is the problem at the start, if the caller has it already.
     """
-    prior = np.zeros(len(start)) if prior is None else prior
-    state = Descent(start, math.nan, damping)
+    start = np.ascontiguousarray(start)
+    prior = np.zeros(len(start)) if prior is None else np.ascontiguousarray(prior)
+    state, size = Descent(start, math.nan, damping), len(start)
+    lower, work, failed = np.empty((size, size)), np.empty((3, size)), np.empty(1, np.int32)
     for _ in range(steps):
         state.linearised, linearised = linearised or problem.linearise(state.parameters), None
         curvature, gradient, state.loss = state.linearised
-        before = state.loss + float(prior @ state.parameters**2)
-        gradient = gradient - prior * state.parameters
+        before = state.loss + _penalty(prior, state.parameters, work)
+        curvature, gradient = np.ascontiguousarray(curvature), np.ascontiguousarray(gradient)
         diagonal = curvature.diagonal()
         scale = diagonal + (1e-6 * (diagonal.sum() / len(diagonal)) + 1e-300 if floor is None else floor)
         gain, growth = 0.0, 3.0
         while state.damping < 1e8:
-            held = state.damping * scale
-            factor = cholesky(curvature, prior + held)
-            if factor is not None:
-                step = dpotrs(factor, gradient)[0]
-                promised = step @ (gradient + held * step)
+            trial = state.parameters.copy()
+            promised, penalty = _step(curvature, gradient, prior, scale, state.damping, trial, lower, work, failed)
+            if not failed[0]:
                 if not promised > 1e-15 * before:
                     break
-                trial = state.parameters + step
                 loss = problem.loss(trial)
-                gain = before - (loss + float(prior @ trial**2))
+                gain = before - (loss + penalty)
                 if gain > 0:
                     # Nielsen's rule: damp less the better the quadratic model foretold the gain.
                     state.damping = max(state.damping * max(0.2, 1 - (2 * min(gain / promised, 1) - 1) ** 3), 1e-15)
                     state.parameters, state.loss = trial, loss
                     if follow is not None and reuse:
-                        follow(search := Search.after(step, trial, gradient, factor, prior, reuse, tolerance), trial)
+                        search = Search.after(work[_STEP], trial, work[_PULL], lower.T, prior, reuse, tolerance)
+                        follow(search, trial)
                         state.parameters, state.loss = search.point, search.loss
-                        gain = before - (state.loss + float(prior @ state.parameters**2))
+                        gain = before - (state.loss + _penalty(prior, state.parameters, work))
                     break
             state.damping *= growth
             growth *= 2
@@ -97,3 +101,38 @@ def minimise(
         if state.converged or time.monotonic() > deadline:
             break
     return state
+
+
+@unfused
+def _step(
+    curvature: Array,
+    gradient: Array,
+    prior: Array,
+    scale: Array,
+    damping: float,
+    point: Array,
+    lower: Array,
+    work: Array,
+    failed: Array,
+) -> tuple[float, float]:
+    """Moves the point by one damped step. Returns the gain that this promises, and the prior's part of the loss."""
+    size, pull, step, spare = len(point), work[_PULL], work[_STEP], work[_SPARE]
+    for p in range(size):
+        step[p] = pull[p] = gradient[p] - prior[p] * point[p]
+        spare[p] = prior[p] + damping * scale[p]
+    factorise(curvature, spare, lower, failed)
+    if failed[0]:
+        return 0.0, 0.0
+    blas.dpotrs((blas.UPPER, size, 1, lower, size, step, size, failed))
+    for p in range(size):
+        spare[p] = pull[p] + damping * scale[p] * step[p]
+        point[p] += step[p]
+    return blas.ddot((size, step, 1, spare, 1)), _penalty(prior, point, work)
+
+
+@brief
+def _penalty(prior: Array, point: Array, work: Array) -> float:
+    squares = work[_SPARE]
+    for p in range(len(point)):
+        squares[p] = point[p] * point[p]
+    return blas.ddot((len(point), prior, 1, squares, 1))

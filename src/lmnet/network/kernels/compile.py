@@ -30,13 +30,19 @@ def brief(function: Callable[..., Any]) -> Any:
     return _cached(function, _OPTIONS | {"nogil": False})
 
 
-def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+def unfused(function: Callable[..., Any]) -> Any:
+    """A kernel that rounds every product, as NumPy does, so that either gives a fit the same bits."""
+    return _cached(function, _OPTIONS, fused=False)
+
+
+def _cached(function: Callable[..., Any], options: dict[str, Any], *, fused: bool = True) -> Any:
+    options = options | {"fastmath": _FUSED if fused else False}
     # Numba names the cache file after the function, and by itself notices edits to the function's own file only.
     function.__qualname__ += "_" + _digest(function.__module__)
     try:
-        return numba.njit(function, cache=True, fastmath=_FUSED, **options)
+        return numba.njit(function, cache=True, **options)
     except RuntimeError:  # No folder can be written to, so each process compiles for itself.
-        return numba.njit(function, fastmath=_FUSED, **options)
+        return numba.njit(function, **options)
 
 
 def inner(function: Callable[..., Any]) -> Any:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -90,7 +91,7 @@ class Objective:
         return gradient, kernels.sweep(self._plan, parameters, self._table, first, last, self._work[part], 0, gradient)
 
     def _part_linearised(self, part: int, parameters: Array) -> Sums:
-        count, tiles = len(parameters), np.array(_tiles(*self._parts[part]))
+        count, tiles = len(parameters), _tiles(*self._parts[part])
         curvature, gradient = np.zeros((count, count)), np.zeros(count)
         scratch = self._work[part], aligned(count * _TILE), np.empty(count, np.int64), np.empty(count * count)
         least = self.negligible * min(1.0, _TILE / len(self._table))
@@ -98,8 +99,9 @@ class Objective:
         return curvature, gradient, loss
 
 
-def _tiles(first: int, last: int) -> list[tuple[int, int]]:
-    return _runs(first, last, math.ceil((last - first) / _TILE))
+@lru_cache(64)
+def _tiles(first: int, last: int) -> Indices:
+    return np.array(_runs(first, last, math.ceil((last - first) / _TILE)))
 
 
 def _runs(first: int, last: int, count: int) -> list[tuple[int, int]]:

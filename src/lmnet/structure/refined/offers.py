@@ -1,5 +1,6 @@
 """Parts that all local models share: warps, additive curves and products. They join a tree if the evidence gains."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -28,9 +29,7 @@ def offered(tree: Tree, space: Space, misfit: Misfit, *, warps: bool) -> list[An
 
 def _bands(tree: Tree, space: Space, misfit: Misfit, warps: bool) -> list[Any]:
     curved = tree.parameters[tree.parameters["curve"] >= 0]
-    present = set(
-        zip(curved["form"].tolist(), curved["first"].tolist(), band_of(curved["curve"]).tolist(), strict=True)
-    )
+    present = {(form, line, band_of(curve)) for form, line, _, curve, *_ in curved.tolist()}
     features, groups, pull = sorted(space.bendable), [], misfit.weights * misfit.residuals
     scaled = pull / np.sqrt(pull @ misfit.residuals + 1e-300)
     if len(features) > _MOST_BENT:
@@ -45,7 +44,7 @@ def _bands(tree: Tree, space: Space, misfit: Misfit, warps: bool) -> list[Any]:
             missing = [band for band in range(min(bands, count.bit_length())) if (form, j + 1, band) not in present]
             chosen = missing[:_NEXT_BANDS]
             if form == tree.root and missing:
-                seen = _seen_in_residuals(space.curves(j), scaled).tolist()
+                seen = _seen_in_residuals(space.curves(j), scaled)
                 chosen = [band for band in missing if seen[band] > _LEAST_GAIN / 2 or (band in chosen and band < 4)]
             groups += [_band(form, j + 1, 2**band - 1, min(count, 2 ** (band + 1) - 1)) for band in chosen]
     return groups
@@ -59,12 +58,14 @@ def _band(form: int, line: int, first: int, stop: int) -> Any:
     return group
 
 
-def _seen_in_residuals(curves: Curves, pull: Array) -> Array:
+def _seen_in_residuals(curves: Curves, pull: Array) -> list[float]:
     """What each band would gain in log evidence if the tree stayed as it is. `pull` are the scaled residuals."""
-    bands = band_of(np.arange(curves.count))
-    sizes = np.bincount(bands)
-    excess = (np.bincount(bands, curves.sums(pull) ** 2) / sizes).clip(1)
-    return sizes / 2 * (excess - 1 - np.log(excess))
+    sums, gains = curves.sums(pull).tolist(), []
+    for band in range(curves.count.bit_length()):
+        own = sums[2**band - 1 : 2 ** (band + 1) - 1]
+        excess = max(math.sumprod(own, own) / len(own), 1)
+        gains.append(len(own) / 2 * (excess - 1 - math.log(excess)))
+    return gains
 
 
 def _products(tree: Tree, space: Space, misfit: Misfit) -> list[Any]:
@@ -115,7 +116,7 @@ class Offers:
             solved = np.linalg.lstsq(curvature[own, own] + np.eye(len(group)) / variance, curvature[own], rcond=None)[0]
             gradient, curvature = gradient - gradient[own] @ solved, curvature - curvature[:, own] @ solved
             if group["curve"][0] >= 0:
-                prior.bands[int(group["form"][0] == tree.root), group["first"][0], band_of(group["curve"])[0]] = (
+                prior.bands[int(group["form"][0] == tree.root), group["first"][0], band_of(group["curve"][0])] = (
                     variance
                 )
             else:

@@ -1,11 +1,13 @@
 """A tree's Gaussian prior. Each variance is a product of factors that the evidence sets, so nothing is left to tune."""
 
 import copy
+from typing import Any
 
 import numpy as np
 
 from lmnet.estimation.evidence import Family, update_factors
 from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.compile import brief
 from lmnet.structure.refined.tree import Tree
 
 ROOT, STEP, GATE = range(3)
@@ -18,9 +20,13 @@ _SHRINKAGE = 2.0
 _CONSTANT_VARIANCE = 4.0
 
 
-def band_of(curve: Indices) -> Indices:
+@brief
+def band_of(curve: int) -> int:
     """Functions 0, 1-2, 3-6 and so on share a variance: each band has twice the detail of the one before."""
-    return np.frexp(curve + 1)[1] - 1
+    band = 0
+    while 2 << band <= curve + 1:
+        band += 1
+    return band
 
 
 class Prior:
@@ -38,26 +44,20 @@ class Prior:
 
     def bind(self, tree: Tree) -> None:
         """Makes it the prior of this tree, whose `own_variance` it then updates in place."""
-        table, lines = tree.parameters, tree.n_features + 1
-        form, first, curve, own = table["form"], table["first"], table["curve"], table["own_variance"]
-        self.forms = np.append(self.forms, np.ones(tree.n_forms - len(self.forms)))
-        gate, split, index = tree.in_gate, tree.in_split, np.arange(len(table))
-        kind = split.astype(int) + gate
-        free, product = (first == 0) & (kind != STEP), ~split & (table["second"] > 0)
-        plain = (curve < 0) & ~product & ~free
-        band = ((form == tree.root) * lines + first) * BANDS + band_of(curve)
+        table, own = tree.parameters, tree.parameters["own_variance"]
+        self.forms = np.concatenate([self.forms, np.ones(tree.n_forms - len(self.forms))])
+        groups, settings = np.empty((7, len(table)), np.int64), np.empty((3, len(table)))
+        _assign(table, tree.root, groups, settings)
         self._families = [
-            Family(np.where(plain, kind, -1), self.kinds, 1e-3, 1e-9),
-            Family(np.where(plain & split, form, -1), self.forms, _FORM_WEIGHT),
-            Family(np.where(plain & (first > 0), first, -1), self.tied, _TIE_WEIGHT, _IDLE),
-            Family(np.where(plain, kind * lines + first, -1), self.inputs.reshape(-1), _INPUT_WEIGHT, _IDLE),
-            Family(np.where(curve >= 0, band, -1), self.bands.reshape(-1), 0.1, 1e-14),
-            Family(np.where(product, index, -1), own, 0.1, 1e-14),
-            Family(np.where(split, index, -1), own, _OWN_WEIGHT),
+            Family(groups[0], self.kinds, 1e-3, 1e-9),
+            Family(groups[1], self.forms, _FORM_WEIGHT),
+            Family(groups[2], self.tied, _TIE_WEIGHT, _IDLE),
+            Family(groups[3], self.inputs.reshape(-1), _INPUT_WEIGHT, _IDLE),
+            Family(groups[4], self.bands.reshape(-1), 0.1, 1e-14),
+            Family(groups[5], own, 0.1, 1e-14),
+            Family(groups[6], own, _OWN_WEIGHT),
         ]
-        self._fixed = np.where(free, _CONSTANT_VARIANCE, 1.0)
-        self._floor = np.where((kind == ROOT) & plain, 1e-6, 1e-24)
-        self._shrinkage = np.where(kind == STEP, _SHRINKAGE, 1.0)
+        self._fixed, self._floor, self._shrinkage = settings
         self.multiply_out()
 
     def copy_for(self, tree: Tree) -> Prior:
@@ -103,4 +103,26 @@ class Prior:
         variances = self._fixed.copy()
         for family in self._families:
             family.multiply(variances)
-        self.variances = variances.clip(self._floor, 1e10)
+        self.variances = np.minimum(np.maximum(variances, self._floor), 1e10)
+
+
+@brief
+def _assign(parameters: Any, root: int, groups: Indices, settings: Array) -> None:
+    """Each parameter's group in each of `bind`'s families, and its fixed factor, least variance and shrinkage."""
+    lines = root + 1
+    for p in range(len(parameters)):
+        form, first, curve = parameters[p].form, parameters[p].first, parameters[p].curve
+        split = form > root
+        kind = GATE - (form - root) % 2 if split else ROOT
+        free, product = first == 0 and kind != STEP, not split and parameters[p].second > 0
+        plain = curve < 0 and not product and not free
+        groups[0, p] = kind if plain else -1
+        groups[1, p] = form if plain and split else -1
+        groups[2, p] = first if plain and first > 0 else -1
+        groups[3, p] = kind * lines + first if plain else -1
+        groups[4, p] = ((form == root) * lines + first) * BANDS + band_of(curve) if curve >= 0 else -1
+        groups[5, p] = p if product else -1
+        groups[6, p] = p if split else -1
+        settings[0, p] = _CONSTANT_VARIANCE if free else 1.0
+        settings[1, p] = 1e-6 if plain and kind == ROOT else 1e-24
+        settings[2, p] = _SHRINKAGE if kind == STEP else 1.0
