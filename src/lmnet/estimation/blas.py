@@ -13,7 +13,7 @@ from numba.extending import get_cython_function_address, intrinsic
 from lmnet.network.arrays import Array
 from lmnet.network.kernels.compile import inner
 
-UPPER, PLAIN, TRANSPOSED = b"UNT"
+UPPER, LOWER, PLAIN, TRANSPOSED, VECTORS = b"ULNTV"
 
 
 def _routine(library: str, name: str, result: Any = types.none) -> Any:

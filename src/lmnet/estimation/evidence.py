@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,53 +60,6 @@ def _posterior(
     return occam
 
 
-class Family(NamedTuple):
-    """Groups of parameters that share a factor of their variance. Group −1 has none.
-
-    The factors have an inverse gamma prior, worth `weight` parameters of variance `centre`.
-    """
-
-    groups: Indices
-    factors: Array
-    weight: float
-    centre: float = 1.0
-
-    def multiply(self, variances: Array) -> None:
-        _multiply(self.groups, self.factors, variances)
-
-
-def update_factors(families: Sequence[Family], squares: Array, determined: Array) -> None:
-    """MacKay's update of one family after another, in place. `squares` are the parameters' over their variances."""
-    squares = squares.copy()
-    for family in families:
-        _update(*family, squares, determined, np.zeros((len(family.factors), 3)))
-
-
-@brief
-def _multiply(groups: Indices, factors: Array, variances: Array) -> None:
-    for p in range(len(groups)):
-        if groups[p] >= 0:
-            variances[p] *= factors[groups[p]]
-
-
-@brief
-def _update(
-    groups: Indices, factors: Array, weight: float, centre: float, squares: Array, determined: Array, sums: Array
-) -> None:
-    """`sums` start at zero. They take each group's energy, its determined parameters, and its factor as it was."""
-    for p in range(len(groups)):
-        group = groups[p]
-        if group >= 0:
-            sums[group, 0] += squares[p] * factors[group]
-            sums[group, 1] += determined[p]
-            sums[group, 2] = factors[group]
-    for p in range(len(groups)):
-        group = groups[p]
-        if group >= 0:
-            factors[group] = (sums[group, 0] + weight * centre) / (sums[group, 1] + weight)
-            squares[p] *= sums[group, 2] / factors[group]
-
-
 def gain_of_group(curvature: Array, gradient: Array) -> tuple[float, float]:
     """The log evidence that new parameters add at their best shared variance, and that variance.
 
@@ -119,13 +71,23 @@ def gain_of_group(curvature: Array, gradient: Array) -> tuple[float, float]:
 
 def gain_of_directions(sizes: Array, squares: Array) -> tuple[float, float]:
     """The same for a diagonal curvature, from its entries and the squares of the gradient."""
-    if not sizes.max() > 0:
+    if not (largest := sizes.max()) > 0:
         return 0.0, 0.0
-    sizes = sizes.clip(1e-6 * sizes.max())
-    variances = np.append(_VARIANCES, squares.sum() / sizes.sum() + 1) / sizes.mean()
-    ratios = variances[:, None] * sizes
-    gains = (squares * variances[:, None] / (1 + ratios) - np.log1p(ratios)).sum(axis=1) / 2
-    return float(gains.max()), float(variances[gains.argmax()])
+    sizes = np.maximum(sizes, 1e-6 * largest)
+    total = sizes.sum()
+    return _best_variance(sizes, squares, squares.sum() / total + 1, total / len(sizes))
+
+
+@brief
+def _best_variance(sizes: Array, squares: Array, guess: float, unit: float) -> tuple[float, float]:
+    best = -np.inf, 0.0
+    for index in range(len(_VARIANCES) + 1):
+        gain, variance = 0.0, (_VARIANCES[index] if index < len(_VARIANCES) else guess) / unit
+        for i in range(len(sizes)):
+            gain += (squares[i] * variance / (1 + variance * sizes[i]) - np.log1p(variance * sizes[i])) / 2
+        if gain > best[0]:
+            best = gain, variance
+    return best
 
 
 def without_idle_groups(

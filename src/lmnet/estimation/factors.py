@@ -1,4 +1,4 @@
-"""Cholesky factors and their inverses."""
+"""Factorisations that leave the interpreter to other threads."""
 
 import numpy as np
 
@@ -21,6 +21,22 @@ def inverted(factor: Array) -> Array:
     """The inverse of a factor from `cholesky`, which it overwrites."""
     invert(factor.T, np.zeros(1, np.int32))
     return factor
+
+
+def relative_axes(matrix: Array, metric: Array) -> tuple[Array, Array]:
+    """As `scipy.linalg.eigh(matrix, metric)`."""
+    size, failed = len(matrix), np.zeros(1, np.int32)
+    values, vectors, work = np.empty(size), matrix.T.copy(), np.empty(1 + 6 * size + 2 * size**2)
+    _diagonalise(vectors, metric.T.copy(), values, work, np.empty(3 + 5 * size, np.int32), failed)
+    if failed[0]:
+        raise np.linalg.LinAlgError("The eigenvalues could not be found.")
+    return values, vectors.T
+
+
+@kernel
+def _diagonalise(a: Array, b: Array, values: Array, work: Array, places: Array, failed: Array) -> None:
+    n = len(a)
+    blas.dsygvd((1, blas.VECTORS, blas.LOWER, n, a, n, b, n, values, work, len(work), places, len(places), failed))
 
 
 @kernel

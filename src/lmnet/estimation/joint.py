@@ -7,7 +7,6 @@ rows, as local learning would fit it, and the evidence (MacKay) says how hard.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from lmnet.estimation.criteria import ERROR_FLOOR
 from lmnet.estimation.local import Fit, solve
@@ -40,8 +39,9 @@ class JointProblem(NamedTuple):
         """
         masses, count = local[:, 0, 0, 0] + 1e-200, len(local)
         means = local[:, 0] / masses[:, None, None]
-        penalty = block_diag(*means[:, :-1, :-1], 0.0)
-        targets = np.zeros((count, len(self.free) // count))
+        penalty, targets = np.zeros(self.gram.shape), np.zeros((count, len(self.free) // count))
+        blocks = np.arange(targets.size).reshape(targets.shape)
+        penalty[blocks[:, :, None], blocks[:, None]] = means[:, :-1, :-1]
         if toward_rows:
             penalty[:-1, -1] = means[:, :-1, -1].ravel()
             targets = np.array([fit.coefficients for fit in solve(local, 0.0)])

@@ -7,7 +7,7 @@ Its Gram matrix therefore holds the summed weight at [0, 0] and the right-hand s
 import numpy as np
 
 from lmnet.network.arrays import Array, Indices
-from lmnet.network.kernels.compile import brief, kernel, reduction
+from lmnet.network.kernels.compile import kernel, reduction
 
 # A term that adds less than this share of the summed weight to the terms before it repeats them, and is left out.
 REDUNDANT = 1e-11
@@ -141,20 +141,36 @@ def local_grams(
             gram(picked if least else design, own[:count], out[model, power])
 
 
-@brief
-def solve_grams(grams: Array, ridge: float, roots: Array) -> None:
-    """From `local_grams`, leaves the coefficients in grams[:, 0, −1], and in `roots` each R with R Rᵀ = inverse.
-
-    `roots` must start as zeros.
-    """
-    size = grams.shape[2] - 1
+@kernel
+def solve_grams(grams: Array, ridge: float, factor: Array, coefficients: Array, roots: Array, counts: Array) -> None:
+    """From `local_grams`, each model's coefficients, an R with R Rᵀ = inverse, and its effective parameters."""
+    size = len(factor) - 1
     for model in range(len(grams)):
-        factor = grams[model, 0]
+        for i in range(size + 1):
+            for j in range(size + 1):
+                factor[i, j] = grams[model, 0, i, j]
         factorise(factor, ridge)
+        root = roots[model]
         for row in range(size + 1):
-            if row < size:
-                roots[model, row, row] = 1.0
-            substitute(factor, roots[model, row] if row < size else factor[size], row == size)
+            for j in range(size if row < size else 0):
+                root[row, j] = j == row
+            substitute(factor, root[row] if row < size else factor[size], row == size)
+        for j in range(size):
+            coefficients[model, j] = factor[size, j]
+        counts[model] = _trace(root, grams[model, 1])
+
+
+@reduction
+def _trace(root: Array, matrix: Array) -> float:
+    """Of Rᵀ · matrix · R, for an upper triangular R and a symmetric matrix."""
+    total = 0.0
+    for i in range(len(root)):
+        for j in range(i + 1):
+            inverse, first, second = 0.0, root[i, i:], root[j, i:]
+            for k in range(len(first)):
+                inverse += first[k] * second[k]
+            total += (1 + (j < i)) * matrix[i, j] * inverse
+    return total
 
 
 @kernel

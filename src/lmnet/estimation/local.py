@@ -60,11 +60,10 @@ def grams_of(design: Array, weights: Array, validity: Array, thin: bool = False)
 
 def solve(grams: Array, ridge: float) -> list[Fit]:
     """The ridge spares the constant. A term that only repeats earlier ones gets the coefficient zero."""
-    grams, size = grams.copy(), grams.shape[2] - 1
-    roots = np.zeros((len(grams), size, size))
-    solve_grams(grams, ridge, roots)
-    counts = ((grams[:, 1, :-1, :-1] @ roots) * roots).sum(axis=(1, 2))
-    return list(map(Fit, grams[:, 0, -1, :-1].copy(), roots, counts.tolist(), strict=True))
+    models, size = len(grams), grams.shape[2] - 1
+    coefficients, roots, counts = np.empty((models, size)), np.empty((models, size, size)), np.empty(models)
+    solve_grams(np.ascontiguousarray(grams), ridge, np.empty((size + 1, size + 1)), coefficients, roots, counts)
+    return list(map(Fit, coefficients, roots, counts.tolist(), strict=True))
 
 
 def ridge_for_few_rows(gram: Array) -> float:

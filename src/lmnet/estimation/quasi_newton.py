@@ -33,7 +33,7 @@ class Search(NamedTuple):
         cls, step: Array, to: Array, before: Array, factor: Array, prior: Array, steps: int, tolerance: float
     ) -> Search:
         """`step` has just been taken, from where the gradient with the prior's part was `before`."""
-        whitened, pairs = np.array([before, factor @ step, step, step]), np.zeros((steps, 2, len(step)))
+        whitened, pairs = np.array([before, factor.dot(step), step, step]), np.zeros((steps, 2, len(step)))
         return cls(factor.T, prior, tolerance, to.copy(), to.copy(), whitened, pairs, np.array([0, math.inf, 0, 0]))
 
     @property

@@ -9,6 +9,7 @@ from lmnet.estimation.criteria import ERROR_FLOOR, first_lowest
 from lmnet.estimation.local import Fit, design_of, grams_of, ridge_for_few_rows, solve
 from lmnet.network import Growth, Partition
 from lmnet.network.arrays import Array, Indices
+from lmnet.structure import leaf_kernels as kernels
 from lmnet.structure import split_kernels as at
 from lmnet.structure.active import draw
 from lmnet.structure.learning import RIDGE, Estimate, Learner
@@ -83,14 +84,15 @@ class Leaves:
         self._pair = np.empty((2, len(design), len(design)))
         self._region_rows = max(REGION_ROWS, REGION_ROWS_PER_TERM * len(design))
         self._random = np.random.default_rng(learner.options.seed)
-        # For each leaf, its basis function, and that times its local model.
         self._parts = np.empty((start.n_regimes + 63, 2, len(y)))
         self._given = np.vstack([self.weights, np.zeros((3, len(y)))])
+        self._state = np.empty((kernels.STATE_ROWS, len(y)))
         self._thin = learner.sampled
-        self._own: dict[int, Array] = {}
+        self._own: dict[int, tuple[Array, Array]] = {}
         if learner.own:
             coefficients = learner.member(learner.settle(start, learner.rows)).coefficients[:, 0]
-            self._own = {leaf: coefficients[leaf] @ design_of(features, y, learner.terms)[:-1] for leaf in learner.own}
+            whole = design_of(features, y, learner.terms)
+            self._own = {leaf: (whole, coefficients[leaf].copy()) for leaf in learner.own}
         self.fits: list[Fit] = []
         self.ridge = RIDGE
         self.replace(list(range(start.n_regimes)), learner.validity(start) if start.n_regimes > 1 else self.z[:1])
@@ -104,31 +106,26 @@ class Leaves:
         count = max(len(self.fits), leaves[-1] + 1)
         if count > len(self._parts):
             self._parts = np.concatenate([self._parts, np.empty_like(self._parts)])
-        self._total, output = self._given[at.OTHERS :].copy()
-        for basis in bases:
-            self._total += basis
-        grams = grams_of(self.design, self.weights, bases / self._total, self._thin)
+        validity = np.empty(bases.shape)
+        kernels.normalise(self._given, bases, self._state, validity)
+        grams = grams_of(self.design, self.weights, validity, self._thin)
         if count == 1:
             self.ridge = ridge_for_few_rows(grams[0, 0])
         for leaf, basis, fit in zip(leaves, bases, solve(grams, self.ridge), strict=True):
             self.fits[leaf : leaf + 1] = [fit]
-            self._parts[leaf, 0] = basis
-            local = self._own[leaf] if leaf in self._own else fit.coefficients @ self.design[:-1]
-            output += np.multiply(basis, local, out=self._parts[leaf, 1])
-        self._errors = self.weights * (self.design[-1] - output / self._total) ** 2
-        self.squared_error = float(self._errors.sum())
+            design, coefficients = self._own.get(leaf, (self.design, fit.coefficients))
+            kernels.add_leaf(design, coefficients, basis, self._parts[leaf], self._state)
+        self.squared_error: float = kernels.squared_error(self.design[-1], self._given, self._state)
         self.ridge = RIDGE * self.squared_error / self.total_weight
 
     def local_errors(self) -> Array:
-        return self.bases @ (self._errors / self._total)
+        errors = np.empty(len(self.fits))
+        kernels.local_errors(self._parts, self._state, errors)
+        return errors
 
     def region(self, leaf: int) -> Region:
-        others, basis = np.ones(len(self.fits)), self._parts[leaf, 0]
-        others[leaf] = 0.0
-        self._given[at.BASIS] = basis
-        # Summing afresh, unlike subtracting a leaf from the total, stays exact where that leaf dwarfs the others.
-        np.matmul(others, self._parts[: len(others)].reshape(len(others), -1), out=self._given[at.OTHERS :].reshape(-1))
-        near = (basis > NEGLIGIBLE * self._total).nonzero()[0]
+        near, parts = np.empty(len(self.weights), np.int64), self._parts[: len(self.fits)]
+        near = near[: kernels.single_out(parts, leaf, self._state, NEGLIGIBLE, self._given, near)]
         if len(near) > self._region_rows:
             near = near[draw(np.ones(len(near)), self._region_rows, self._random)]
         table, rows = self._table.take(near, axis=1, mode="clip"), np.empty((at.REGION_ROWS, len(near)))

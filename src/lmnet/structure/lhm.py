@@ -46,13 +46,19 @@ class Hierarchy(Tree):
     def __init__(self, task: Task, prior: Prior, recipe: Recipe, options: LHMOptions) -> None:
         super().__init__(task, prior, recipe.smoothness)
         self._options, self._random = options, np.random.default_rng(recipe.learning.seed)
+        self._powers: Array | None = None  # Of the scheduling variables, times the rows' weights.
 
     def needs(self, leaves: Leaves) -> Array:
         """The cost-complexity measure of eq. 5.13, times the leaf's rows, or tiny leaves would take every split."""
-        masses = leaves.bases @ leaves.weights + 1e-100
-        self._errors = leaves.local_errors() / masses
-        means = leaves.bases @ (leaves.z * leaves.weights).T / masses[:, None]
-        squares = leaves.bases @ (leaves.weights * (leaves.z**2).sum(axis=0)) / masses
+        if self._powers is None:
+            self._powers = (np.vstack([leaves.z, (leaves.z**2).sum(axis=0)]) * leaves.weights).T
+        moments = leaves.bases @ self._powers
+        masses = moments[:, 0] + 1e-100
+        self._errors, means, squares = (
+            leaves.local_errors() / masses,
+            moments[:, :-1] / masses[:, None],
+            moments[:, -1] / masses,
+        )
         # A leaf's radius, as a share of the inputs' range.
         radii = np.sqrt(np.maximum(squares - (means**2).sum(axis=1), 1e-12)) / 2
         spare = np.maximum(1 - PENALTY * (len(leaves.design) - 1) / masses, 1 - PENALTY)

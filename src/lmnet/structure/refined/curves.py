@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import BSpline
-from scipy.linalg import eigh
 
+from lmnet.estimation.factors import relative_axes
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels.compile import brief, kernel
 
@@ -48,7 +48,7 @@ class Curves:
         widths, bend = np.diff(knots)[:, None], splines(knots, 2)
         rough = np.vstack([(bend[1:] + bend[:-1]) * widths**2, (bend[1:] - bend[:-1]) * widths**2 / np.sqrt(3)])
         # The first and last B-splines are left out, since straight lines make up for them.
-        smoothness, vectors = eigh(gram[1:-1, 1:-1], (gram + rough.T @ rough)[1:-1, 1:-1], check_finite=False)
+        smoothness, vectors = relative_axes(gram[1:-1, 1:-1], (gram + rough.T @ rough)[1:-1, 1:-1])
         order = np.flatnonzero(smoothness > 1e-9)[::-1][: len(knots) - 2]
         coefficients = (identity - off)[:, 1:-1] @ (vectors[:, order] / np.sqrt(smoothness[order]))
         return cls(
@@ -64,9 +64,9 @@ class Curves:
 
     def sums(self, amounts: Array) -> Array:
         """For each function, the sum over the data's rows of its value times the row's amount."""
-        by_spline = np.zeros(len(self.coefficients))
-        _add_up(self.columns, self.heights, amounts, by_spline)
-        return by_spline @ self.coefficients
+        sums = np.zeros(self.count)
+        _add_up(self.columns, self.heights, amounts, self.coefficients, np.zeros(len(self.coefficients)), sums)
+        return sums
 
     def at(self, feature: Array, functions: Indices) -> Array:
         """(functions, rows)"""
@@ -96,10 +96,15 @@ def _evaluate(knots: Array, pieces: Array, feature: Array, out: Array) -> None:
 
 
 @brief
-def _add_up(columns: Indices, heights: Array, amounts: Array, by_spline: Array) -> None:
+def _add_up(
+    columns: Indices, heights: Array, amounts: Array, coefficients: Array, by_spline: Array, sums: Array
+) -> None:
     for r in range(len(columns)):
         for i in range(4):
             by_spline[np.uint64(columns[r, i])] += heights[r, i] * amounts[r]
+    for spline in range(len(by_spline)):
+        for function in range(len(sums)):
+            sums[function] += by_spline[spline] * coefficients[spline, function]
 
 
 def _one_per_level(knots: Array) -> Array:

@@ -121,7 +121,7 @@ class Fit:
         A smooth function is met best by flat gates and large steps, along a valley that is too bent for descent.
         """
         tree = self.tree
-        values, linear = tree.values, ~tree.in_gate & (tree.parameters["form"] >= tree.root)
+        values, linear = tree.values, tree.enters_linearly
         values[tree.in_gate] *= factor
         self.prior.soften(factor)
         curvature, gradient, _ = self._objective(tree).linearise(values)
@@ -214,5 +214,6 @@ class Fit:
 
 def damping_floor(tree: Tree, linearised: Linearised) -> Array:
     """Gates and warps that the data barely see are held back. The parameters that enter linearly are hardly damped."""
-    diagonal, curved = linearised.curvature.diagonal(), tree.in_gate | (tree.parameters["form"] < tree.root)
-    return np.where(curved, 0.1 * diagonal[curved].sum() / max(curved.sum(), 1), -0.999 * diagonal)
+    diagonal, linear = linearised.curvature.diagonal(), tree.enters_linearly
+    curved = diagonal[~linear]
+    return np.where(linear, -0.999 * diagonal, 0.1 * curved.sum() / max(len(curved), 1))

@@ -3,15 +3,18 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from lmnet.estimation import blas
 from lmnet.estimation.evidence import gain_of_group
-from lmnet.network.arrays import Array
+from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.compile import kernel
 from lmnet.structure.refined.curves import Curves
-from lmnet.structure.refined.prior import BANDS, Prior, band_of
+from lmnet.structure.refined.factor_kernels import BANDS, band_of
+from lmnet.structure.refined.prior import Prior
 from lmnet.structure.refined.space import Space
 from lmnet.structure.refined.splits import Misfit
 from lmnet.structure.refined.tree import Tree, parameters
@@ -69,20 +72,38 @@ def _seen_in_residuals(curves: Curves, pull: Array) -> list[float]:
 
 
 def _products(tree: Tree, space: Space, misfit: Misfit) -> list[Any]:
+    if not space.additive:
+        return []
     lines = np.array(sorted(space.additive), np.int64) + 1
-    u, weights = misfit.features[lines], misfit.weights
+    u, weights = misfit.features.take(lines, axis=0), misfit.weights
     scores = np.zeros((tree.root + 1, tree.root + 1))
-    squares = u * u
-    scores[np.ix_(lines, lines)] = ((u * (weights * misfit.residuals)) @ u.T) ** 2 / (
-        squares * weights @ squares.T + 1e-9
-    )
+    _score_products(u, weights, misfit.residuals, lines, np.empty(u.shape), np.empty((2, len(u), len(u))), scores)
     have, flat = tree.parameters[~tree.in_split], [j + 1 for j in space.additive - space.bendable]
     scores[have["first"], have["second"]] = scores[flat, flat] = 0
-    pairs = np.triu(scores).ravel()
-    best = np.argsort(-pairs, kind="stable")[:_MOST_PRODUCTS]
+    pairs = scores.ravel()
+    best = (-pairs).argsort(kind="stable")[:_MOST_PRODUCTS]
     first, second = np.divmod(best[pairs[best] > 0], tree.root + 1)
     centres = (misfit.features[first] * misfit.features[second]) @ weights / weights.sum()
     return list(parameters(tree.root, first, second, centre=centres)[:, None])
+
+
+@kernel
+def _score_products(
+    u: Array, weights: Array, residuals: Array, lines: Indices, weighted: Array, sums: Array, scores: Array
+) -> None:
+    """The squared error that each product of two rows of `u` would explain alone, in the upper triangle. Spends `u`."""
+    for i in range(len(u)):
+        for r in range(len(weights)):
+            weighted[i, r] = u[i, r] * weights[r] * residuals[r]
+    blas.dots(weighted, u, sums[0])
+    for i in range(len(u)):
+        for r in range(len(weights)):
+            u[i, r] *= u[i, r]
+            weighted[i, r] = u[i, r] * weights[r]
+    blas.dots(weighted, u, sums[1])
+    for i in range(len(u)):
+        for j in range(i, len(u)):
+            scores[lines[i], lines[j]] = sums[0, i, j] ** 2 / (sums[1, i, j] + 1e-9)
 
 
 class Bar(NamedTuple):
@@ -103,8 +124,8 @@ class Offers:
     def accepted(self, rival: float, tree: Tree, prior: Prior, bar: Bar) -> list[Any]:
         """The best groups, each judged after those before it. Their variances go into the prior."""
         curvature, gradient, taken = self.curvature, self.gradient, []
-        spans = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, self.groups)]).tolist())]
-        rough = (gradient**2 / curvature.diagonal().clip(1e-300) / 2).tolist()
+        spans = [slice(*ends) for ends in pairwise(accumulate(map(len, self.groups), initial=0))]
+        rough = (gradient**2 / np.maximum(curvature.diagonal(), 1e-300) / 2).tolist()
         worthy = [sum(rough[own]) > max(bar.gain, bar.share * rival) / 2 for own in spans]
         gains = [ok and gain_of_group(curvature[p, p], gradient[p])[0] for ok, p in zip(worthy, spans, strict=True)]
         least = max(bar.gain, bar.share * rival, min(bar.share, 0.4) * max(gains, default=0))

@@ -4,6 +4,7 @@ All leaves are judged at once, so most arrays here have the leaves along their f
 """
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,7 +97,7 @@ def best_splits(
 
     `known` are further directions to try, as weights of the features.
     """
-    sample, relevance = _Leaves(misfit, validity, random), relevance.clip(_LEAST_RELEVANCE)
+    sample, relevance = _Leaves(misfit, validity, random), np.maximum(relevance, _LEAST_RELEVANCE)
     each = np.arange(len(leaves))[:, None]
     wide = len(schedule) > _MOST_AXES or terms.shape[1] > _MOST_TERMS
     hints = sample.hints(relevance) if wide else np.ones(sample.spread.shape)
@@ -105,10 +106,12 @@ def best_splits(
 
     z = sample.unit[each, scheduled]
     directions = _directions(sample, z, relevance.max(axis=0)[scheduled] ** 0.25, random)
-    spread = np.nan_to_num(sample.spread[each, scheduled], posinf=0.0)
-    directions = np.concatenate([directions, known.T[scheduled].swapaxes(1, 2) * spread[:, None]], axis=1)
+    spread = sample.spread[each, scheduled]
+    directions = np.concatenate(
+        [directions, known.T[scheduled].swapaxes(1, 2) * np.where(spread < np.inf, spread, 0)[:, None]], axis=1
+    )
     along = directions @ z
-    length = np.sqrt(sample.mean(along**2)).clip(1e-6)[:, :, None]
+    length = np.maximum(np.sqrt(sample.mean(along**2)), 1e-6)[:, :, None]
     directions, along = directions / length, along / length
     cuts, steepness = _cuts(sample, along, sharpness, random)
 
@@ -120,8 +123,9 @@ def best_splits(
     quiet = np.minimum(1.0, misfit.noise / ((sample.pull * sample.target).sum(axis=1) + 1e-300)) / sample.total
     ridge = (_RIDGE * quiet[:, None] + 1e-10) / (relevance[0][first] * relevance[0][second])
     steps, gains = judged(along, cuts, steepness, design / scale[:, :, None], sample.share, sample.pull, ridge)
-    favour = np.resize([1, 1, 1, 1 if sharpness > _PEAK_SHARPNESS else _EARLY_PEAK], gains.shape[1])
-    best = each[:, 0], (gains * favour).argmax(axis=1)
+    favoured = gains.copy()
+    favoured[:, len(_CUTS) - 1 :: len(_CUTS)] *= 1 if sharpness > _PEAK_SHARPNESS else _EARLY_PEAK
+    best = each[:, 0], favoured.argmax(axis=1)
     direction, cut = np.divmod(best[1], cuts.shape[2])
     cuts, steepness = cuts[best[0], direction, cut], steepness[best[0], direction, cut]
 
@@ -132,18 +136,15 @@ def best_splits(
     centres, term_centres = sample.mean(sample.features, near)[each, scheduled], sample.mean(raw, near) * (first > 0)
     step = steps[best] / scale
     step[:, 0] += (step * (term_centres - middle)).sum(axis=1)
-    slopes = steepness[:, None] * directions[best[0], direction] / sample.spread[each, scheduled]
+    slopes = steepness[:, None] * directions[best[0], direction] / spread
     bias = steepness * ((along[best[0], direction] * near).sum(axis=1) - cuts)
-    return [
-        Split(
-            float(gains[i, best[1][i]] * sample.total[i]),
-            int(leaves[i]),
-            float(gate[i] @ sample.share[i]),
-            parameters(0, first[i], second[i], centre=term_centres[i], value=step[i]),
-            parameters(0, [0, *scheduled[i]], centre=[0, *centres[i]], value=[bias[i], *slopes[i]]),
-        )
-        for i in np.flatnonzero(slopes.any(axis=1)).tolist()
-    ]
+    deltas = parameters(0, first, second, centre=term_centres, value=step)
+    gates = parameters(0, np.zeros((len(leaves), 1 + scheduled.shape[1]), np.int64))
+    gates["value"][:, 0], rest = bias, gates[:, 1:]
+    rest["first"], rest["centre"], rest["value"] = scheduled, centres, slopes
+    shares = np.vecdot(gate, sample.share).tolist()
+    found = map(Split, (gains[best] * sample.total).tolist(), leaves.tolist(), shares, deltas, gates)
+    return list(compress(found, slopes.any(axis=1)))
 
 
 def _cuts(sample: _Leaves, along: Array, sharpness: float, random: np.random.Generator) -> tuple[Array, Array]:

@@ -24,7 +24,7 @@ PARAMETER = np.dtype(
 
 
 def parameters(form: int, first: Any, second: Any = 0, curve: Any = -1, **numbers: Any) -> Any:
-    made = np.zeros(np.broadcast(first, second, curve).size, PARAMETER)
+    made = np.zeros(np.broadcast(first, second, curve).shape or 1, PARAMETER)
     fields = {"form": form, "first": first, "second": second, "curve": curve, "own_variance": 1.0, **numbers}
     for name, entries in fields.items():
         made[name] = entries
@@ -64,6 +64,10 @@ class Tree:
     @cached_property
     def in_gate(self) -> Any:
         return self.in_split & ((self.parameters["form"] - self.root) % 2 == 0)
+
+    @cached_property
+    def enters_linearly(self) -> Any:
+        return ~self.in_gate & (self.parameters["form"] >= self.root)
 
     @property
     def determined_offsets(self) -> float:

@@ -1,0 +1,71 @@
+"""Kernels that keep the sums over all leaves, on all rows of the search.
+
+`parts` holds each leaf's basis function, and that times its local model. `given` has the first rows of a region in
+`split_kernels`. `state` has a row for each of the names below.
+"""
+
+from lmnet.estimation.kernels import combine, dot
+from lmnet.network.arrays import Array, Indices
+from lmnet.network.kernels.compile import brief, kernel, reduction
+from lmnet.structure.split_kernels import BASIS, OTHERS, OTHERS_OUTPUT, WEIGHT
+
+# The sum of the basis functions, that of their parts of the output, the error, and that times the weight over the first.
+TOTAL, OUTPUT, ERROR, ERROR_SHARE, STATE_ROWS = range(5)
+
+
+@brief
+def normalise(given: Array, bases: Array, state: Array, validity: Array) -> None:
+    """New leaves with these basis functions join the others."""
+    for r in range(state.shape[1]):
+        state[TOTAL, r], state[OUTPUT, r] = given[OTHERS, r], given[OTHERS_OUTPUT, r]
+    for new in range(len(bases)):
+        for r in range(state.shape[1]):
+            state[TOTAL, r] += bases[new, r]
+    for new in range(len(bases)):
+        for r in range(state.shape[1]):
+            validity[new, r] = bases[new, r] / state[TOTAL, r]
+
+
+@kernel
+def add_leaf(design: Array, coefficients: Array, basis: Array, part: Array, state: Array) -> None:
+    combine(design, coefficients, len(coefficients), part[1])
+    for r in range(len(basis)):
+        part[0, r] = basis[r]
+        part[1, r] *= basis[r]
+        state[OUTPUT, r] += part[1, r]
+
+
+@brief
+def squared_error(y: Array, given: Array, state: Array) -> float:
+    for r in range(len(y)):
+        state[ERROR, r] = y[r] - state[OUTPUT, r] / state[TOTAL, r]
+        state[ERROR_SHARE, r] = state[ERROR, r] / state[TOTAL, r] * given[WEIGHT, r]
+    return dot(given[WEIGHT], state[ERROR], state[ERROR])
+
+
+@kernel
+def local_errors(parts: Array, state: Array, errors: Array) -> None:
+    for leaf in range(len(errors)):
+        errors[leaf] = dot(parts[leaf, 0], state[ERROR], state[ERROR_SHARE])
+
+
+@kernel
+def single_out(parts: Array, leaf: int, state: Array, least: float, given: Array, near: Indices) -> int:
+    """Fills `given` for one leaf. `near` takes the rows where its validity is above `least`, and it counts them."""
+    count = 0
+    for r in range(len(near)):
+        given[BASIS, r], given[OTHERS, r], given[OTHERS_OUTPUT, r] = parts[leaf, 0, r], 0.0, 0.0
+        near[count] = r
+        count += parts[leaf, 0, r] > least * state[TOTAL, r]
+    # Summing afresh, unlike subtracting a leaf from the total, stays exact where that leaf dwarfs the others.
+    for other in range(len(parts)):
+        if other != leaf:
+            _add(parts[other, 0], given[OTHERS])
+            _add(parts[other, 1], given[OTHERS_OUTPUT])
+    return count
+
+
+@reduction
+def _add(line: Array, total: Array) -> None:
+    for r in range(len(total)):
+        total[r] += line[r]
