@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from queue import SimpleQueue
 
 from lmnet.network.turns import Turns, own_turns
 
@@ -21,37 +22,50 @@ def _shared[Item, Result](
     function: Callable[[Item], Result], items: list[Item], turns: Turns, helpers: int
 ) -> Iterator[Result]:
     """The caller works too. Whoever finds no item left passes its turn on, to the maps within the last items."""
-    outcomes: deque[Future[Result]] = deque(Future() for _ in items)
-    unclaimed = deque(zip(items, outcomes, strict=True))
+    unclaimed = deque(enumerate(items))
+    # Not a future for each item, which would cost as much Python as a block's sums do.
+    results: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
+    ended: SimpleQueue[None] = SimpleQueue()
 
     def work_on_next() -> bool:
         try:
-            item, outcome = unclaimed.popleft()
+            index, item = unclaimed.popleft()
         except IndexError:
             return False
         try:
-            with turns.held():
-                outcome.set_result(function(item))
+            results[index] = function(item)
         except BaseException as error:
             unclaimed.clear()
-            outcome.set_exception(error)
+            errors[index] = error
+        ended.put(None)
         return True
 
     def help_out() -> None:
-        while work_on_next():
-            pass
+        with turns.held():
+            while work_on_next():
+                pass
         turns.give_up()
+
+    def is_due(index: int) -> bool:
+        return index not in results and index not in errors
 
     with ThreadPoolExecutor(helpers) as pool:
         try:
             for _ in range(helpers):
                 pool.submit(help_out)
-            while outcomes:
-                if outcomes[0].done():
-                    yield outcomes.popleft().result()
-                elif not work_on_next():
+            for index in range(len(items)):
+                if is_due(index):
+                    with turns.held():
+                        while is_due(index) and work_on_next():
+                            pass
+                if is_due(index):
                     with turns.lent():
-                        wait([outcomes[0]])
+                        while is_due(index):
+                            ended.get()
+                if index in errors:
+                    raise errors.pop(index)
+                yield results.pop(index)
         finally:
             unclaimed.clear()
 

@@ -53,16 +53,14 @@ class Survey:
 
 def ranges(rows: Rows) -> tuple[Array, Array]:
     """The lowest and the highest values of unscaled rows: the inputs, then the outputs. NaN is lowest."""
-    lows, highs = rows.sum(_extremes)
-    return np.array(lows, float).min(axis=0), np.array(highs, float).max(axis=0)
+    bounds = np.array(rows.sum(_extremes)[0])
+    return bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0)
 
 
 def _extremes(block: Block) -> Sums:
-    bounds = [np.repeat([[np.inf], [-np.inf]], len(part), axis=1) for part in (block.features, block.y)]
-    for part, own in zip((block.features, block.y), bounds, strict=True):
-        _widen(_by_rows(part), own)
-    low, high = np.hstack(bounds)
-    return [low], [high]
+    bounds = np.empty((2, len(block.features) + len(block.y)))
+    _bound(_by_rows(block.features), _by_rows(block.y), bounds)
+    return ([bounds],)
 
 
 def _by_rows(columns: Array) -> Array:
@@ -70,12 +68,16 @@ def _by_rows(columns: Array) -> Array:
 
 
 @kernel
-def _widen(table: Array, bounds: Array) -> None:
-    for r in range(len(table)):
-        for j in range(table.shape[1]):
-            value = table[r, j]
-            bounds[0, j] = value if value < bounds[0, j] or value != value else bounds[0, j]
-            bounds[1, j] = value if value > bounds[1, j] else bounds[1, j]
+def _bound(X: Array, Y: Array, bounds: Array) -> None:
+    for j in range(bounds.shape[1]):
+        bounds[0, j], bounds[1, j] = np.inf, -np.inf
+    for table, first in (X, np.int64(0)), (Y, X.shape[1]):
+        low, high = bounds[0, first:], bounds[1, first:]
+        for r in range(len(table)):
+            for j in range(table.shape[1]):
+                value = table[r, j]
+                low[j] = value if value < low[j] or value != value else low[j]
+                high[j] = value if value > high[j] else high[j]
 
 
 def _target(block: Block, output: int, unit: Array) -> Array:
