@@ -11,7 +11,10 @@ from lmnet.estimation.levenberg import minimise
 from lmnet.estimation.quasi_newton import follow
 from lmnet.structure.growth import on_features
 from lmnet.structure.refined.objective import Objective
+from lmnet.structure.refined.offers import offered
+from lmnet.structure.refined.prior import Prior
 from lmnet.structure.refined.space import Space
+from lmnet.structure.refined.splits import Misfit
 from lmnet.structure.refined.table import Sheet
 from lmnet.structure.refined.tree import parameters
 from lmnet.structure.task import make_task
@@ -135,6 +138,7 @@ def test_the_evidence_is_that_of_a_gaussian_model():
     posterior = Posterior.of(design.T @ design, variances, noise)
     covariance = np.linalg.inv(design.T @ design / noise + np.diag(1 / variances))
     np.testing.assert_allclose(posterior.root @ posterior.root.T, covariance)
+    np.testing.assert_allclose(posterior.determined, 1 - covariance.diagonal() / variances)
     assert posterior.occam == pytest.approx(
         np.linalg.slogdet(np.eye(20) + design * variances @ design.T / noise)[1] / 2
     )
@@ -144,3 +148,66 @@ def test_the_evidence_is_that_of_a_gaussian_model():
     spread = noise * np.eye(20) + variance * design @ design.T
     expected = y @ y / noise - y @ np.linalg.solve(spread, y) - np.linalg.slogdet(spread / noise)[1]
     assert gain == pytest.approx(expected / 2)
+
+
+def test_a_singular_curvature_has_a_posterior_and_a_broken_one_has_none():
+    assert Posterior.of(np.ones((3, 3)), np.ones(3), 1e-22).determined.sum() > 0
+    with pytest.raises(FloatingPointError):
+        Posterior.of(-np.eye(3), np.ones(3), 1e-3)
+
+
+def naive_families(tree):
+    """For each family its belief, and for each parameter the name of the factor that it takes from it, if any."""
+    beliefs = [(1e-3, 1e-9), (2, 1), (1.5, 0.1), (1.5, 0.1), (0.1, 1e-14), (0.1, 1e-14), (3, 1)]
+    rows = []
+    for p, (form, first, second, curve, *_) in enumerate(tree.parameters.tolist()):
+        kind = "gate" if tree.in_gate[p] else "step" if tree.in_split[p] else "root"
+        split, product = kind != "root", kind == "root" and second > 0
+        plain = curve < 0 and not product and (first > 0 or kind == "step")
+        band = form == tree.root, first, (curve + 1).bit_length()
+        shared = [kind, split and f"form {form}", first and f"input {first}", (kind, first)]
+        own = [curve >= 0 and band, product and f"product {p}", split and f"own {p}"]
+        rows.append([plain and name for name in shared] + own)
+    return list(zip(beliefs, zip(*rows, strict=True), strict=True))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_prior_follows_mackays_rule_family_by_family(seed):
+    _, _, tree = random_tree(seed)
+    prior, determined = Prior(tree), np.random.default_rng(seed).random(len(tree.values))
+    steps = tree.in_split & ~tree.in_gate
+    variances, cost = np.where((tree.parameters["first"] == 0) & ~steps, 4.0, 1.0), 0.0
+    np.testing.assert_array_equal(prior.variances, variances)
+    for (weight, centre), names in naive_families(tree):
+        for name in set(filter(None, names)):
+            group = np.array([one == name for one in names])
+            energy, count = (tree.values**2 / variances)[group].sum(), (determined * (1 + steps))[group].sum()
+            factor = (energy + weight * centre) / (count + weight)
+            variances[group] *= factor
+            cost += (centre == 1) * weight / 2 * (np.log(factor) + 1 / factor - 1)
+    prior.update(tree.values, determined)
+    np.testing.assert_allclose(prior.variances, variances)
+    assert prior.cost() == pytest.approx(cost)
+    np.testing.assert_array_equal(prior.inputs[:, 1:].max(axis=1), 1)
+
+
+def test_a_copied_prior_learns_alone():
+    _, _, tree = random_tree(0)
+    prior = Prior(tree)
+    before = prior.variances
+    prior.copy_for(tree.with_values(tree.values)).update(tree.values, np.full(len(before), 0.5))
+    prior.multiply_out()
+    np.testing.assert_array_equal(prior.variances, before)
+
+
+def test_products_are_offered_by_what_each_would_explain():
+    random = np.random.default_rng(0)
+    task = make_task(random.normal(size=(200, 6)), random.normal(size=200), random.uniform(0.5, 2, 200))
+    space = Space.of(task, "linear", task.rows.sample(200))
+    (_, y, weights), tree = space.sample, space.seedling().adding(parameters(6, 1, 2))
+    lines = np.vstack([np.ones(200), space.standardised(space.sample.features)])
+    products = {(a, b): lines[a] * lines[b] for a in range(1, 7) for b in range(a, 7) if (a, b) != (1, 2)}
+    explained = {pair: (weights * row @ y) ** 2 / (weights @ row**2) for pair, row in products.items()}
+    groups = offered(tree, space, Misfit(lines, y, y, weights, 1.0), warps=False)
+    pairs = [(group["first"][0], group["second"][0]) for group in groups if group["curve"][0] < 0]
+    assert pairs == sorted(explained, key=explained.get, reverse=True)[:12]

@@ -49,8 +49,7 @@ def decimate(record: Record, factor: int) -> Record:
     sources = np.arange(0.0, len(record), factor)
 
     def thinned(column: Array) -> Array:
-        keeps_all = spacing_of(column) >= factor  # So nothing can alias.
-        return across_blanks(lambda full: full[::factor] if keeps_all else _thinned(full, factor), column, sources)
+        return across_blanks(partial(_thinned, factor=factor, spacing=spacing_of(column)), column, sources)
 
     values = np.column_stack([thinned(column) for column in _values(record).T])
     return _like(record, values, record.dt and float(f"{record.dt * factor:.15g}"))
@@ -170,8 +169,9 @@ def _interpolated(stamps: Array, values: Array, grid: Array, dt: float) -> Array
     return _thinned(np.where(covered, np.interp(fine, stamps, values), np.nan), factor)
 
 
-def _thinned(values: Array, factor: int) -> Array:
-    return values if factor == 1 else _smoothed(values, _PASSED / factor, _STEEP)[::factor]
+def _thinned(values: Array, factor: int, spacing: float = 1) -> Array:
+    """`spacing` is that of the measurements behind the values. If all of them are kept, nothing can alias."""
+    return (values if spacing >= factor else _smoothed(values, _PASSED / factor, _STEEP))[::factor]
 
 
 def _smoothed(values: Array, share: float, order: int) -> Array:

@@ -7,9 +7,9 @@
 from lmnet.estimation.kernels import combine, dot
 from lmnet.network.arrays import Array, Indices
 from lmnet.network.kernels.compile import brief, kernel, reduction
-from lmnet.structure.split_kernels import BASIS, OTHERS, OTHERS_OUTPUT, WEIGHT
+from lmnet.structure import split_kernels as at
 
-# The sum of the basis functions, that of their parts of the output, the error, and that times the weight over the first.
+# The sums of both parts over the leaves, the network's error, and that times the weight over `TOTAL`.
 TOTAL, OUTPUT, ERROR, ERROR_SHARE, STATE_ROWS = range(5)
 
 
@@ -17,7 +17,7 @@ TOTAL, OUTPUT, ERROR, ERROR_SHARE, STATE_ROWS = range(5)
 def normalise(given: Array, bases: Array, state: Array, validity: Array) -> None:
     """New leaves with these basis functions join the others."""
     for r in range(state.shape[1]):
-        state[TOTAL, r], state[OUTPUT, r] = given[OTHERS, r], given[OTHERS_OUTPUT, r]
+        state[TOTAL, r], state[OUTPUT, r] = given[at.OTHERS, r], given[at.OTHERS_OUTPUT, r]
     for new in range(len(bases)):
         for r in range(state.shape[1]):
             state[TOTAL, r] += bases[new, r]
@@ -28,6 +28,7 @@ def normalise(given: Array, bases: Array, state: Array, validity: Array) -> None
 
 @kernel
 def add_leaf(design: Array, coefficients: Array, basis: Array, part: Array, state: Array) -> None:
+    """After `normalise`, for each new leaf."""
     combine(design, coefficients, len(coefficients), part[1])
     for r in range(len(basis)):
         part[0, r] = basis[r]
@@ -37,10 +38,11 @@ def add_leaf(design: Array, coefficients: Array, basis: Array, part: Array, stat
 
 @brief
 def squared_error(y: Array, given: Array, state: Array) -> float:
+    """Once the new leaves are added. It leaves the errors for `local_errors`."""
     for r in range(len(y)):
         state[ERROR, r] = y[r] - state[OUTPUT, r] / state[TOTAL, r]
-        state[ERROR_SHARE, r] = state[ERROR, r] / state[TOTAL, r] * given[WEIGHT, r]
-    return dot(given[WEIGHT], state[ERROR], state[ERROR])
+        state[ERROR_SHARE, r] = state[ERROR, r] / state[TOTAL, r] * given[at.WEIGHT, r]
+    return dot(given[at.WEIGHT], state[ERROR], state[ERROR])
 
 
 @kernel
@@ -54,14 +56,14 @@ def single_out(parts: Array, leaf: int, state: Array, least: float, given: Array
     """Fills `given` for one leaf. `near` takes the rows where its validity is above `least`, and it counts them."""
     count = 0
     for r in range(len(near)):
-        given[BASIS, r], given[OTHERS, r], given[OTHERS_OUTPUT, r] = parts[leaf, 0, r], 0.0, 0.0
+        given[at.BASIS, r], given[at.OTHERS, r], given[at.OTHERS_OUTPUT, r] = parts[leaf, 0, r], 0.0, 0.0
         near[count] = r
         count += parts[leaf, 0, r] > least * state[TOTAL, r]
     # Summing afresh, unlike subtracting a leaf from the total, stays exact where that leaf dwarfs the others.
     for other in range(len(parts)):
         if other != leaf:
-            _add(parts[other, 0], given[OTHERS])
-            _add(parts[other, 1], given[OTHERS_OUTPUT])
+            _add(parts[other, 0], given[at.OTHERS])
+            _add(parts[other, 1], given[at.OTHERS_OUTPUT])
     return count
 
 

@@ -142,9 +142,8 @@ def best_splits(
     gates = parameters(0, np.zeros((len(leaves), 1 + scheduled.shape[1]), np.int64))
     gates["value"][:, 0], rest = bias, gates[:, 1:]
     rest["first"], rest["centre"], rest["value"] = scheduled, centres, slopes
-    shares = np.vecdot(gate, sample.share).tolist()
-    found = map(Split, (gains[best] * sample.total).tolist(), leaves.tolist(), shares, deltas, gates)
-    return list(compress(found, slopes.any(axis=1)))
+    gained, shares = (gains[best] * sample.total).tolist(), np.vecdot(gate, sample.share).tolist()
+    return list(compress(map(Split, gained, leaves.tolist(), shares, deltas, gates, strict=True), slopes.any(axis=1)))
 
 
 def _cuts(sample: _Leaves, along: Array, sharpness: float, random: np.random.Generator) -> tuple[Array, Array]:
