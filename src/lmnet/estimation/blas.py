@@ -45,7 +45,7 @@ def _address(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return cgutils.alloca_once_value(builder, value)
 
 
-_dgemm, dsyrk, dtrsv = (_routine("blas", name) for name in ("dgemm", "dsyrk", "dtrsv"))
+_dgemm, dgemv, dsyrk, dtrsv = (_routine("blas", name) for name in ("dgemm", "dgemv", "dsyrk", "dtrsv"))
 dpotrf, dpotrs, dtrtri, dsygvd = (_routine("lapack", name) for name in ("dpotrf", "dpotrs", "dtrtri", "dsygvd"))
 ddot = _routine("blas", "ddot", types.float64)
 

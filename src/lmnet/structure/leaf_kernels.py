@@ -4,12 +4,13 @@
 `split_kernels`. `state` has a row for each of the names below.
 """
 
+from lmnet.estimation import blas
 from lmnet.estimation.kernels import combine, dot
-from lmnet.network.arrays import Array, Indices
-from lmnet.network.kernels.compile import brief, kernel, reduction
+from lmnet.network.arrays import Array
+from lmnet.network.kernels.compile import brief, kernel
 from lmnet.structure import split_kernels as at
 
-# The sums of both parts over the leaves, the network's error, and that times the weight over `TOTAL`.
+# The sums of both parts over the leaves, the network's error, and its weighted square over `TOTAL`.
 TOTAL, OUTPUT, ERROR, ERROR_SHARE, STATE_ROWS = range(5)
 
 
@@ -41,33 +42,11 @@ def squared_error(y: Array, given: Array, state: Array) -> float:
     """Once the new leaves are added. It leaves the errors for `local_errors`."""
     for r in range(len(y)):
         state[ERROR, r] = y[r] - state[OUTPUT, r] / state[TOTAL, r]
-        state[ERROR_SHARE, r] = state[ERROR, r] / state[TOTAL, r] * given[at.WEIGHT, r]
+        state[ERROR_SHARE, r] = given[at.WEIGHT, r] * state[ERROR, r] * state[ERROR, r] / state[TOTAL, r]
     return dot(given[at.WEIGHT], state[ERROR], state[ERROR])
 
 
 @kernel
 def local_errors(parts: Array, state: Array, errors: Array) -> None:
-    for leaf in range(len(errors)):
-        errors[leaf] = dot(parts[leaf, 0], state[ERROR], state[ERROR_SHARE])
-
-
-@kernel
-def single_out(parts: Array, leaf: int, state: Array, least: float, given: Array, near: Indices) -> int:
-    """Fills `given` for one leaf. `near` takes the rows where its validity is above `least`, and it counts them."""
-    count = 0
-    for r in range(len(near)):
-        given[at.BASIS, r], given[at.OTHERS, r], given[at.OTHERS_OUTPUT, r] = parts[leaf, 0, r], 0.0, 0.0
-        near[count] = r
-        count += parts[leaf, 0, r] > least * state[TOTAL, r]
-    # Summing afresh, unlike subtracting a leaf from the total, stays exact where that leaf dwarfs the others.
-    for other in range(len(parts)):
-        if other != leaf:
-            _add(parts[other, 0], given[at.OTHERS])
-            _add(parts[other, 1], given[at.OTHERS_OUTPUT])
-    return count
-
-
-@reduction
-def _add(line: Array, total: Array) -> None:
-    for r in range(len(total)):
-        total[r] += line[r]
+    rows = state.shape[1]
+    blas.dgemv((blas.TRANSPOSED, rows, len(errors), 1.0, parts, 2 * rows, state[ERROR_SHARE], 1, 0.0, errors, 1))

@@ -124,8 +124,12 @@ class Leaves:
         return errors
 
     def region(self, leaf: int) -> Region:
-        near, parts = np.empty(len(self.weights), np.int64), self._parts[: len(self.fits)]
-        near = near[: kernels.single_out(parts, leaf, self._state, NEGLIGIBLE, self._given, near)]
+        others, basis = np.ones(len(self.fits)), self._parts[leaf, 0]
+        others[leaf] = 0.0
+        self._given[at.BASIS] = basis
+        # Summing afresh, unlike subtracting a leaf from the total, stays exact where that leaf dwarfs the others.
+        np.dot(others, self._parts[: len(others)].reshape(len(others), -1), out=self._given[at.OTHERS :].reshape(-1))
+        near = (basis > NEGLIGIBLE * self._state[kernels.TOTAL]).nonzero()[0]
         if len(near) > self._region_rows:
             near = near[draw(np.ones(len(near)), self._region_rows, self._random)]
         table, rows = self._table.take(near, axis=1, mode="clip"), np.empty((at.REGION_ROWS, len(near)))
