@@ -2,17 +2,14 @@
 
 import argparse
 import logging
-import math
 import multiprocessing
 import pickle
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 
 import harness
 import numpy as np
-from alternating import Contestant, alternate
 
 import lmnet
 from lmnet.estimators.process import set_up_for_fits
@@ -29,7 +26,7 @@ METHODS = {
     "NetworkRegressor": SIZE,
     "PolynomialRegressor": {"max_degree": 2},
 }
-LEAST_SECONDS = 20
+SECONDS_A_JOB, LEAST_PAIRS, MOST_PAIRS = 140, 3, 15
 WORKER_BYTES = 700_000_000
 
 
@@ -72,10 +69,22 @@ def products(threads):
         return list(map_in_threads(lambda _: sum((matrix @ matrix)[0, 0] for _ in range(40)), range(16), threads))
 
 
-def repeated(job, threads, count):
-    for _ in range(count):
-        outcome = job(threads)
-    return outcome
+def two_against_one(job):
+    """Medians over pairs of whole runs. Pausing a run to alternate faster would slow two threads, and not one."""
+    seconds, busy, outcomes = {1: [], 2: []}, [], {}
+    end = time.monotonic() + SECONDS_A_JOB
+    for pair in range(MOST_PAIRS):
+        for threads in (1, 2) if pair % 2 else (2, 1):
+            start = time.process_time()
+            outcomes[threads], taken = harness.timed(job, threads)
+            seconds[threads].append(taken)
+            if threads == 2:
+                busy.append((time.process_time() - start) / taken)
+        if pair + 1 >= LEAST_PAIRS and time.monotonic() > end:
+            break
+    ratios, same = np.divide(seconds[1], seconds[2]), "yes" if np.array_equal(*outcomes.values()) else "NO"
+    medians = map(np.median, (seconds[1], seconds[2], ratios))
+    return *medians, ratios.min(), ratios.max(), len(ratios), np.median(busy), same
 
 
 def cores_table(methods):
@@ -94,18 +103,12 @@ def cores_table(methods):
     jobs["HilomotRegressor, 1,000,000 rows, no limit on size"] = lambda n: (
         lmnet.HilomotRegressor(n_jobs=n).fit(*(part[:1_000_000] for part in large)).predict(small[0])
     )
+    lmnet.train(np.column_stack(samples(300)), max_models=4)  # Loads the kernels.
     table = []
     for name, job in jobs.items():
-        harness.log(name)
-        count = math.ceil(LEAST_SECONDS / harness.timed(job, 2)[1])  # This loads the kernels too.
-        serial, parallel = (partial(repeated, job, threads, count) for threads in (1, 2))
-        one, two, pair = Contestant(serial, 0.5), Contestant(parallel, 0.3), Contestant(serial, 0.55, copies=2)
-        alternate(one, two, pair)
-        ratios = one.seconds / two.seconds, 2 * one.seconds / pair.seconds, two.processor_seconds / two.seconds
-        same = "yes" if np.array_equal(one.outcome, two.outcome) else "NO"
-        table.append([name, one.seconds / count, two.seconds / count, *ratios, same])
+        table.append([name, *two_against_one(job)])
         harness.log(table[-1])
-    headings = ["Job", "One, s", "Two, s", "Speed-up", "Machine's limit", "Cores busy", "Same bits"]
+    headings = ["Job", "One, s", "Two, s", "Speed-up", "Lowest", "Highest", "Pairs", "Cores busy", "Same bits"]
     harness.print_table("Two cores against one", headings, table)
 
 

@@ -90,7 +90,7 @@ class Rows:
             features, y, weights = self.blocks[number]
             count, random = len(weights), np.random.default_rng(first_number + number)
             rows = np.sort(random.choice(count, math.ceil(share * count), replace=False))
-            return Block(features[:, rows], y[..., rows], weights[rows] * count / len(rows))
+            return Block(features.take(rows, axis=1), y.take(rows, axis=-1), weights[rows] * count / len(rows))
 
         return list(map_in_threads(part, range(len(self.blocks)), self.threads))
 
