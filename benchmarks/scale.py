@@ -70,7 +70,7 @@ def products(threads):
 
 
 def two_against_one(job):
-    """Medians over pairs of whole runs. Pausing a run to alternate faster would slow two threads, and not one."""
+    """Medians over pairs of whole runs, since a shared host's speed changes from one minute to the next."""
     seconds, busy, outcomes = {1: [], 2: []}, [], {}
     end = time.monotonic() + SECONDS_A_JOB
     for pair in range(MOST_PAIRS):
