@@ -23,7 +23,7 @@ def _shared[Item, Result](
 ) -> Iterator[Result]:
     """The caller works too. Whoever finds no item left passes its turn on, to the maps within the last items."""
     unclaimed = deque(enumerate(items))
-    # Not a future for each item, which would cost as much Python as a block's sums do.
+    # Not a future for each item, since making and settling one holds the interpreter lock.
     results: dict[int, Result] = {}
     errors: dict[int, BaseException] = {}
     ended: SimpleQueue[None] = SimpleQueue()

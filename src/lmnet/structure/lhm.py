@@ -54,11 +54,8 @@ class Hierarchy(Tree):
             self._powers = (np.vstack([leaves.z, (leaves.z**2).sum(axis=0)]) * leaves.weights).T
         moments = leaves.bases @ self._powers
         masses = moments[:, 0] + 1e-100
-        self._errors, means, squares = (
-            leaves.local_errors() / masses,
-            moments[:, :-1] / masses[:, None],
-            moments[:, -1] / masses,
-        )
+        self._errors = leaves.local_errors() / masses
+        means, squares = moments[:, :-1] / masses[:, None], moments[:, -1] / masses
         # A leaf's radius, as a share of the inputs' range.
         radii = np.sqrt(np.maximum(squares - (means**2).sum(axis=1), 1e-12)) / 2
         spare = np.maximum(1 - PENALTY * (len(leaves.design) - 1) / masses, 1 - PENALTY)

@@ -16,8 +16,14 @@ import numba
 from numba.extending import is_jitted
 
 # "contract" only fuses multiplies with adds, so NaN and infinity keep their meaning.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _FUSED = {"contract"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+    "fastmath": _FUSED,
+}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -32,11 +38,10 @@ def brief(function: Callable[..., Any]) -> Any:
 
 def unfused(function: Callable[..., Any]) -> Any:
     """A kernel that rounds every product, as NumPy does, so that either gives a fit the same bits."""
-    return _cached(function, _OPTIONS, fused=False)
+    return _cached(function, _OPTIONS | {"fastmath": False})
 
 
-def _cached(function: Callable[..., Any], options: dict[str, Any], *, fused: bool = True) -> Any:
-    options = options | {"fastmath": _FUSED if fused else False}
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     # Numba names the cache file after the function, and by itself notices edits to the function's own file only.
     function.__qualname__ += "_" + _digest(function.__module__)
     try:
@@ -47,12 +52,12 @@ def _cached(function: Callable[..., Any], options: dict[str, Any], *, fused: boo
 
 def inner(function: Callable[..., Any]) -> Any:
     """A part that only kernels call. It is inlined, so a constant row count of one removes its row loops."""
-    return numba.njit(function, no_cpython_wrapper=True, forceinline=True, fastmath=_FUSED, **_OPTIONS)
+    return numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
 
 
 def reduction(function: Callable[..., Any]) -> Any:
     """A part whose sums over rows may be reordered, so that they vectorise. The order is fixed for a machine."""
-    return numba.njit(function, no_cpython_wrapper=True, fastmath=_FUSED | {"reassoc"}, **_OPTIONS)
+    return numba.njit(function, no_cpython_wrapper=True, **(_OPTIONS | {"fastmath": _FUSED | {"reassoc"}}))
 
 
 @cache

@@ -49,14 +49,19 @@ def _bands(tree: Tree, space: Space, misfit: Misfit, warps: bool) -> list[Any]:
             if form == tree.root and missing:
                 seen = _seen_in_residuals(space.curves(j), scaled)
                 chosen = [band for band in missing if seen[band] > _LEAST_GAIN / 2 or (band in chosen and band < 4)]
-            groups += [_band(form, j + 1, 2**band - 1, min(count, 2 ** (band + 1) - 1)) for band in chosen]
+            groups += [_band(form, j + 1, _functions_in(band, count)) for band in chosen]
     return groups
 
 
+def _functions_in(band: int, count: int) -> range:
+    """Of so many in all. It is the inverse of `band_of`."""
+    return range(2**band - 1, min(count, 2 ** (band + 1) - 1))
+
+
 @lru_cache(1024)
-def _band(form: int, line: int, first: int, stop: int) -> Any:
+def _band(form: int, line: int, functions: range) -> Any:
     """The same ones are offered at every stage."""
-    group = parameters(form, line, 0, np.arange(first, stop))
+    group = parameters(form, line, 0, np.array(functions))
     group.flags.writeable = False
     return group
 
@@ -65,7 +70,7 @@ def _seen_in_residuals(curves: Curves, pull: Array) -> list[float]:
     """What each band would gain in log evidence if the tree stayed as it is. `pull` are the scaled residuals."""
     sums, gains = curves.sums(pull).tolist(), []
     for band in range(curves.count.bit_length()):
-        own = sums[2**band - 1 : 2 ** (band + 1) - 1]
+        own = [sums[function] for function in _functions_in(band, curves.count)]
         excess = max(math.sumprod(own, own) / len(own), 1)
         gains.append(len(own) / 2 * (excess - 1 - math.log(excess)))
     return gains

@@ -26,6 +26,7 @@ class Prior:
     def bind(self, tree: Tree) -> None:
         """Makes it the prior of this tree, whose `own_variance` it then updates in place."""
         table = tree.parameters
+        # Always a new array, which `copy_for` relies on.
         self.forms = np.concatenate([self.forms, np.ones(tree.n_forms - len(self.forms))])
         groups, settings = np.empty((kernels.FAMILIES, len(table)), np.int64), np.empty((kernels.SETTINGS, len(table)))
         kernels.assign(table, tree.root, groups, settings)
